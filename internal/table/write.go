@@ -1,0 +1,85 @@
+package table
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// A Writer writes CSV in which numbers keep every digit and text cannot become
+// a spreadsheet's formula. Flush reports any error.
+type Writer struct {
+	csv    *csv.Writer
+	record []string
+}
+
+// NewWriter returns a Writer that has written the header.
+func NewWriter(w io.Writer, header ...string) *Writer {
+	t := &Writer{csv: csv.NewWriter(w)}
+	for _, name := range header {
+		t.record = append(t.record, inert(name))
+	}
+	t.endRow()
+	return t
+}
+
+// Row writes one row. A float64 or an integer is a number, nil is an empty
+// cell, and anything else is text.
+func (w *Writer) Row(cells ...any) {
+	for _, cell := range cells {
+		text := ""
+		switch v := cell.(type) {
+		case nil:
+		case float64:
+			text = formatNumber(v)
+		case int, int64, uint64:
+			text = fmt.Sprint(v)
+		default:
+			text = inert(fmt.Sprint(v))
+		}
+		w.record = append(w.record, text)
+	}
+	w.endRow()
+}
+
+// Matrix writes the rows of m.
+func (w *Writer) Matrix(m *mat.Dense) {
+	for i := range m.RawMatrix().Rows {
+		for _, v := range m.RawRowView(i) {
+			w.record = append(w.record, formatNumber(v))
+		}
+		w.endRow()
+	}
+}
+
+// Flush writes what is buffered, and returns the first error of any write.
+func (w *Writer) Flush() error {
+	w.csv.Flush()
+	return w.csv.Error()
+}
+
+func (w *Writer) endRow() {
+	_ = w.csv.Write(w.record) // the error stays for Flush
+	w.record = w.record[:0]
+}
+
+// formatNumber writes whole numbers without an exponent, so that seeds and counts read as integers.
+func formatNumber(v float64) string {
+	if v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
+		return strconv.FormatInt(int64(v), 10)
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64)
+}
+
+// inert puts an apostrophe before text that a spreadsheet would evaluate.
+func inert(text string) string {
+	if strings.IndexAny(strings.TrimLeft(text, " "), "=+-@\t\r") == 0 {
+		return "'" + text
+	}
+	return text
+}

@@ -1,0 +1,36 @@
+// Package solve solves symmetric positive definite systems K + diag(d), where K
+// is given as a matrix, a factor or an operator. It knows nothing of kernels.
+package solve
+
+import (
+	"errors"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// A System is K + diag(d), ready to be solved. It is safe for concurrent use.
+type System interface {
+	// Len is the number of unknowns.
+	Len() int
+	// Solve overwrites each column of b with the solution for that column.
+	Solve(b *mat.Dense) error
+	// Jitter is what had to be added to every d_i for the solution to be accurate.
+	Jitter() float64
+}
+
+// A LogDeterminant is a System that knows log det(K + diag(d)).
+type LogDeterminant interface{ LogDet() float64 }
+
+// An InverseDiagonal is a System that can give the diagonal of its inverse.
+type InverseDiagonal interface{ InverseDiagonal() []float64 }
+
+// An Appender is a System that can grow by one unknown.
+type Appender interface {
+	// Append adds an unknown, whose entries against the others are row and whose
+	// own entry, d included, is corner.
+	Append(row []float64, corner float64) error
+}
+
+// ErrIndefinite reports a matrix that no small addition to its diagonal makes
+// positive definite, or that holds a value that is not finite.
+var ErrIndefinite = errors.New("the matrix is not positive definite, or holds a value that is not finite")

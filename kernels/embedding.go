@@ -1,0 +1,69 @@
+package kernels
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/measure"
+)
+
+// An Embedding is a kernel paired with a probability measure π: all that kernel
+// quadrature needs to know of either. It is safe for concurrent use.
+type Embedding struct {
+	Kernel Kernel
+	// Means returns ∫ k(x_i, y) π(dy) for each row of x, in a new slice.
+	Means func(x *mat.Dense) []float64
+	// Integral is ∬ k dπ dπ.
+	Integral float64
+}
+
+// Embed pairs k with the measure whose axes are bases.
+func Embed(k Separable, bases []measure.Base) Embedding {
+	return Embedding{k, func(x *mat.Dense) []float64 { return Means(k, x, bases) }, Integral(k, bases)}
+}
+
+// EmbedEmpirical pairs k with the measure that puts weights[j] on row j of
+// atoms; nil weights are equal. Weights are used as they are, whatever their
+// sign and sum. It takes time quadratic in the number of atoms, and linear memory.
+func EmbedEmpirical(k Kernel, atoms *mat.Dense, weights []float64) (Embedding, error) {
+	n := atoms.RawMatrix().Rows
+	if weights == nil {
+		weights = slices.Repeat([]float64{1 / float64(n)}, n)
+	}
+	if len(weights) != n {
+		return Embedding{}, nestquad.BadInput("got %d weights for %d points; give one for each", len(weights), n)
+	}
+	means := Combination(k, atoms, weights)
+	integral := floats.Dot(weights, means(atoms))
+	if math.IsNaN(integral) || math.IsInf(integral, 0) {
+		return Embedding{}, nestquad.BadInput("the points and weights of an empirical measure must be finite")
+	}
+	return Embedding{k, means, integral}, nil
+}
+
+// Combination returns the function Σ_j weights[j]·k(·, centre_j), which gives a
+// value for each row of its argument.
+func Combination(k Kernel, centres *mat.Dense, weights []float64) func(x *mat.Dense) []float64 {
+	const height, width = 64, 512 // a block that stays in the second-level cache
+	sections, weights := k.Sections(centres), slices.Clone(weights)
+	return func(x *mat.Dense) []float64 {
+		sums := make([]float64, x.RawMatrix().Rows)
+		blas.Tiles(len(sums), 8*height, func(from, to int) {
+			buffer := make([]float64, min(height, to-from)*min(width, len(weights)))
+			for i := from; i < to; i += height {
+				for j := 0; j < len(weights); j += width {
+					rows, cols := min(height, to-i), min(width, len(weights)-j)
+					block := mat.NewDense(rows, cols, buffer[:rows*cols])
+					sections(block, blas.Rows(x, i, i+rows), j)
+					blas.AddProduct(blas.Column(sums[i:i+rows]), 1, block, blas.Column(weights[j:j+cols]))
+				}
+			}
+		})
+		return sums
+	}
+}

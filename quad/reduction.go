@@ -1,0 +1,81 @@
+package quad
+
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/kernels"
+	"github.com/nestquad/nestquad/measure"
+)
+
+// A Reduction is the criterion of greedy variance reduction for a design that
+// already exists: how far one more node would lower the posterior variance of
+// the integral. It is valid until the design changes, and safe for concurrent use.
+type Reduction struct {
+	// Variance is the integral's present variance, at unit amplitude.
+	Variance float64
+
+	design *gp.Design
+	// witness is the covariance of the rule's error with the process at each
+	// point, and known is the part of that which the nodes predict.
+	witness func(x *mat.Dense) []float64
+	known   gp.Function
+}
+
+// NewReduction prepares the criterion for the measure whose axes are bases. The
+// design's kernel must be kernels.Separable.
+func NewReduction(design *gp.Design, bases []measure.Base) *Reduction {
+	rule, prior := design.Rule(bases), design.Prior()
+	r := &Reduction{Variance: rule.Variance, design: design}
+	r.witness = witness(kernels.Embed(prior.Kernel.(kernels.Separable), bases), design.Nodes(), rule.Weights)
+	atNodes := r.witness(design.Nodes())
+	if prior.Noise != nil {
+		floats.Mul(rule.Weights, prior.Noise)
+	}
+	floats.AddScaled(atNodes, -prior.Nugget, rule.Weights)
+	r.known = design.Condition(blas.Column(atNodes)).Mean
+	return r
+}
+
+// At returns the fall in Variance that an evaluation at each row of x would
+// bring. noise holds each evaluation's noise variance at unit amplitude; nil is
+// the prior's nugget.
+func (r *Reduction) At(x *mat.Dense, noise []float64) []float64 {
+	gains := r.witness(x)
+	floats.Sub(gains, r.known.At(x).RawMatrix().Data)
+	blas.Tiles(len(gains), 256, func(from, to int) {
+		for i, variance := range r.design.Project(blas.Rows(x, from, to)).Variances() {
+			own := r.design.Prior().Nugget
+			if noise != nil {
+				own = noise[from+i]
+			}
+			gains[from+i] = min(gain(gains[from+i], variance+own, roundingVariance), r.Variance)
+		}
+	})
+	return gains
+}
+
+// roundingVariance is the posterior variance, relative to the prior's, below
+// which a point cannot be told from the nodes.
+const roundingVariance = 1e-14
+
+// gain is the fall in the integral's variance from observing a value with the
+// given variance, and covariance with the integral.
+func gain(covariance, variance, floor float64) float64 {
+	if !(variance > floor) {
+		return 0
+	}
+	return covariance * covariance / variance
+}
+
+// witness returns z − Σ w_i·k(·, x_i): the function on which a rule errs most.
+func witness(e kernels.Embedding, nodes *mat.Dense, weights []float64) func(x *mat.Dense) []float64 {
+	approximation := kernels.Combination(e.Kernel, nodes, weights)
+	return func(x *mat.Dense) []float64 {
+		z := e.Means(x)
+		floats.Sub(z, approximation(x))
+		return z
+	}
+}

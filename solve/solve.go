@@ -24,6 +24,14 @@ type LogDeterminant interface{ LogDet() float64 }
 // An InverseDiagonal is a System that can give the diagonal of its inverse.
 type InverseDiagonal interface{ InverseDiagonal() []float64 }
 
+// A Whitener is a System that is held as UᵀU, for a square U of any structure.
+type Whitener interface {
+	// Whiten overwrites b with U⁻ᵀb.
+	Whiten(b *mat.Dense)
+	// SolveUpper overwrites b with U⁻¹b.
+	SolveUpper(b *mat.Dense)
+}
+
 // An Appender is a System that can grow by one unknown.
 type Appender interface {
 	// Append adds an unknown, whose entries against the others are row and whose

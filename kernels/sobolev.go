@@ -1,0 +1,116 @@
+package kernels
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/measure"
+)
+
+// PeriodicSobolev is the kernel of functions of period 1 with Order square-
+// integrable derivatives along each axis. It is the product over axes of
+//
+//	1 + 2 Σ_(m≥1) cos(2πm(x − y))/m^(2s) = 1 + (−1)^(s−1) (2π)^(2s)/(2s)! · B_2s({x − y}),
+//
+// where s is the order and B is Bernoulli's polynomial. It suits any dimension.
+type PeriodicSobolev struct {
+	Order int // from 1 to MaxSobolevOrder
+}
+
+// MaxSobolevOrder is the highest order of a PeriodicSobolev kernel.
+const MaxSobolevOrder = 6
+
+// NewPeriodicSobolev returns the kernel of the given order, if there is one.
+func NewPeriodicSobolev(order int) (PeriodicSobolev, error) {
+	if order < 1 || order > MaxSobolevOrder {
+		return PeriodicSobolev{}, nestquad.BadInput("the order of a periodic Sobolev kernel must be from 1 to %d; got %d", MaxSobolevOrder, order)
+	}
+	return PeriodicSobolev{order}, nil
+}
+
+func (k PeriodicSobolev) String() string { return fmt.Sprintf("periodic Sobolev of order %d", k.Order) }
+
+// sobolevPolynomials[s−1] is the kernel of one axis as a polynomial in
+// ({x − y} − ½)², lowest power first. It is Taylor's series about ½, where the
+// sums over m are values of Dirichlet's eta function.
+var sobolevPolynomials = func() (table [MaxSobolevOrder][MaxSobolevOrder + 1]float64) {
+	const p = math.Pi * math.Pi
+	eta := [...]float64{ // η(0), η(2), η(4), …
+		0.5, p / 12, 7 * p * p / 720, 31 * p * p * p / 30240, 127 * p * p * p * p / 1209600,
+		73 * p * p * p * p * p / 6842880, 1414477 * p * p * p * p * p * p / 1307674368000,
+	}
+	for s := 1; s <= MaxSobolevOrder; s++ {
+		term := -2.0
+		for j := range s + 1 {
+			table[s-1][j] = term * eta[s-j]
+			term *= -4 * p / float64((2*j+1)*(2*j+2))
+		}
+		table[s-1][0]++
+	}
+	return table
+}()
+
+// Axis returns the kernel of one axis at the difference x − y.
+func (k PeriodicSobolev) Axis(difference float64) float64 {
+	t := difference - math.Floor(difference) - 0.5
+	c, value := &sobolevPolynomials[k.Order-1], 0.0
+	for j := k.Order; j >= 0; j-- {
+		value = value*(t*t) + c[j]
+	}
+	return value
+}
+
+// Sections implements Kernel.
+func (k PeriodicSobolev) Sections(y *mat.Dense) Sections {
+	return axisProduct(y, func(_ int, out []float64, x float64, y []float64) {
+		for j, v := range y {
+			out[j] *= k.Axis(math.Abs(x - v))
+		}
+	})
+}
+
+// axisProduct returns the Sections of a product kernel, given a function that
+// multiplies out[j] by the kernel of one axis between x and y[j].
+func axisProduct(y *mat.Dense, multiply func(axis int, out []float64, x float64, y []float64)) Sections {
+	byAxis := mat.DenseCopyOf(y.T())
+	return func(dst, x *mat.Dense, from int) {
+		for i := range dst.RawMatrix().Rows {
+			out := dst.RawRowView(i)
+			fill(out, 1)
+			for axis, v := range x.RawRowView(i) {
+				multiply(axis, out, v, byAxis.RawRowView(axis)[from:][:len(out)])
+			}
+		}
+	}
+}
+
+func fill(dst []float64, value float64) {
+	for i := range dst {
+		dst[i] = value
+	}
+}
+
+// Diagonal implements Kernel.
+func (k PeriodicSobolev) Diagonal(dst []float64, x *mat.Dense) {
+	fill(dst, math.Pow(k.Axis(0), float64(x.RawMatrix().Cols)))
+}
+
+// normalDamping is E cos(2πY) for a standard normal Y. The next frequency's is 5e-35.
+var normalDamping = math.Exp(-2 * math.Pi * math.Pi)
+
+// AxisMean implements Separable.
+func (PeriodicSobolev) AxisMean(_ int, base measure.Base, x float64) float64 {
+	if base == measure.StandardNormal {
+		return 1 + 2*normalDamping*math.Cos(2*math.Pi*x)
+	}
+	return 1
+}
+
+// AxisIntegral implements Separable. Under a normal it is 1 + 1e-17, which rounds to 1.
+func (PeriodicSobolev) AxisIntegral(int, measure.Base) float64 { return 1 }
+
+// Restrict implements Separable.
+func (k PeriodicSobolev) Restrict([]int) Separable { return k }

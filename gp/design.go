@@ -1,7 +1,9 @@
 package gp
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -30,14 +32,35 @@ type Prior struct {
 // A Design is a Prior factored at its nodes: all that does not depend on the
 // values there. It is safe for concurrent use, except for Append.
 type Design struct {
-	prior  Prior
-	nodes  *mat.Dense
-	basis  sections
-	system solve.Cholesky
-	// With K + diag(d) = UᵀU and H the trend at the nodes, whiteTrend is U⁻ᵀH
-	// and trendSystem is its Gram matrix. Both are unset with ZeroMean.
-	whiteTrend  *mat.Dense
-	trendSystem solve.Cholesky
+	prior   Prior
+	nodes   *mat.Dense
+	solver  Solver
+	backend backend
+	ran     outcome
+	// These two are the dense backend, whose storage Reset reuses.
+	dense solve.Cholesky
+	exact exact
+}
+
+// A backend does a Design's linear algebra. Its methods overwrite their
+// arguments, except for points.
+type backend interface {
+	// functions are those in which the kernel's part of a posterior mean is expanded.
+	functions() Basis
+	// rule takes the means of functions and of the trend, and the kernel's double integral.
+	rule(means, trendMeans []float64, integral float64) Rule
+	// project returns the parts of a Projection.
+	project(points *mat.Dense) (explained halves, gap *mat.Dense)
+	condition(y *mat.Dense) fit
+}
+
+// An outcome records how a Design was solved.
+type outcome struct {
+	method Method
+	kernel kernels.Kernel // the prior's, unless the method needed another
+	jitter float64
+	rank   int
+	detail string
 }
 
 // NewDesign factors prior at the rows of nodes, which it keeps.
@@ -58,18 +81,41 @@ func (d *Design) Reset(ctx context.Context, nodes *mat.Dense, prior Prior, solve
 	if !(prior.Nugget >= 0) || math.IsInf(prior.Nugget, 0) {
 		return nestquad.BadInput("the regularisation must be zero or positive; got %g", prior.Nugget)
 	}
-	if err := solver.admit(n); err != nil {
-		return err
-	}
 	if prior.Trend == nil && !prior.ZeroMean {
 		prior.Trend = TotalDegree(make([]measure.Base, dim), 0)
 	}
-	d.prior, d.nodes = prior, nodes
-	assemble := func(k *mat.SymDense) { kernels.Gram(k, prior.Kernel, nodes) }
-	if err := d.system.Factor(ctx, assemble, prior.noiseVariances(n)); err != nil {
+	if err := cmp.Or(prior.check(n), solver.check()); err != nil {
+		return err
+	}
+	d.prior, d.nodes, d.solver = prior, nodes, solver
+	err := d.factor(ctx)
+	if errors.Is(err, solve.ErrIndefinite) {
 		return fmt.Errorf("factoring the Gram matrix of %d nodes: %w", n, err)
 	}
-	return d.factorTrend(ctx)
+	return err
+}
+
+func (p Prior) check(n int) error {
+	if p.terms() > n {
+		return nestquad.BadInput("a trend of %d terms needs as many nodes; got %d", p.terms(), n)
+	}
+	if p.Noise != nil && len(p.Noise) != n {
+		return nestquad.BadInput("got %d noise levels for %d nodes; give one for each", len(p.Noise), n)
+	}
+	for i, v := range p.Noise {
+		if !(v >= 0) || math.IsInf(v, 0) {
+			return nestquad.BadInput("node %d has a noise level of %g; it must be zero or positive", i+1, v)
+		}
+	}
+	return nil
+}
+
+// terms is the number of functions in the trend.
+func (p Prior) terms() int {
+	if p.ZeroMean {
+		return 0
+	}
+	return p.Trend.Len()
 }
 
 func (p Prior) noiseVariances(n int) []float64 {
@@ -80,40 +126,34 @@ func (p Prior) noiseVariances(n int) []float64 {
 	return variances
 }
 
-func (d *Design) factorTrend(ctx context.Context) error {
-	d.basis, d.whiteTrend = newSections(d.prior.Kernel, d.nodes), nil
-	if d.prior.ZeroMean {
-		return nil
-	}
-	terms := d.prior.Trend.Len()
-	if terms > d.Len() {
-		return nestquad.BadInput("a trend of %d terms needs as many nodes; got %d", terms, d.Len())
-	}
-	d.whiteTrend = evaluate(d.prior.Trend, d.nodes)
-	d.system.Whiten(d.whiteTrend)
-	return d.trendSystem.Factor(ctx, func(k *mat.SymDense) { k.SymOuterK(1, d.whiteTrend.T()) }, make([]float64, terms))
-}
-
-// Append adds a node with the given relative noise, in O(n²). Posteriors made
-// from d before then must not be used again.
+// Append adds a node with the given relative noise: in O(n²) if the dense solver
+// ran, and otherwise by factoring afresh. Posteriors made from d before then must
+// not be used again.
 func (d *Design) Append(ctx context.Context, node []float64, noise float64) error {
-	point, n := mat.NewDense(1, len(node), node), d.Len()
+	point, prior := mat.NewDense(1, len(node), node), d.prior
 	if err := checkFinite("node", point); err != nil {
 		return err
 	}
-	var own [1]float64
-	d.prior.Kernel.Diagonal(own[:], point)
-	if err := d.system.Append(evaluate(d.basis, point).RawRowView(0), own[0]+d.prior.Nugget*noise); err != nil {
+	if prior.Noise == nil {
+		prior.Noise = slices.Repeat([]float64{1}, d.Len())
+	}
+	prior.Noise = append(slices.Clip(prior.Noise), noise)
+	nodes := new(mat.Dense)
+	nodes.Stack(d.nodes, point)
+	if d.ran.method != Dense {
+		grown, err := NewDesign(ctx, nodes, prior, d.solver)
+		if err == nil {
+			*d = *grown
+		}
 		return err
 	}
-	if d.prior.Noise == nil {
-		d.prior.Noise = slices.Repeat([]float64{1}, n)
+	var own [1]float64
+	prior.Kernel.Diagonal(own[:], point)
+	if err := d.dense.Append(evaluate(d.exact.basis, point).RawRowView(0), own[0]+prior.Nugget*noise); err != nil {
+		return err
 	}
-	d.prior.Noise = append(slices.Clip(d.prior.Noise), noise)
-	var nodes mat.Dense
-	nodes.Stack(d.nodes, point)
-	d.nodes = &nodes
-	return d.factorTrend(ctx)
+	d.prior, d.nodes = prior, nodes
+	return d.useExact(ctx, &d.dense, outcome{method: Dense, kernel: prior.Kernel})
 }
 
 // Len is the number of nodes.
@@ -126,13 +166,16 @@ func (d *Design) Nodes() *mat.Dense { return d.nodes }
 func (d *Design) Prior() Prior { return d.prior }
 
 // Lambda is the λ of K + NλI that was used, with any jitter that the solver added.
-func (d *Design) Lambda() float64 { return (d.prior.Nugget + d.system.Jitter()) / float64(d.Len()) }
+func (d *Design) Lambda() float64 { return (d.prior.Nugget + d.ran.jitter) / float64(d.Len()) }
 
-// Solver says which solver ran.
-func (d *Design) Solver() string { return "dense" }
+// Solver says which solver ran, by the name that ParseMethod takes.
+func (d *Design) Solver() string { return d.ran.method.String() }
+
+// Rank is the number of features that a low-rank solver used, and Len for any other.
+func (d *Design) Rank() int { return d.ran.rank }
 
 func (d *Design) String() string {
-	return fmt.Sprintf("%v; λ = %.2g; %s solver", d.prior.Kernel, d.Lambda(), d.Solver())
+	return fmt.Sprintf("%v; λ = %.2g; %s solver%s", d.prior.Kernel, d.Lambda(), d.Solver(), d.ran.detail)
 }
 
 // A Rule is a quadrature rule: the integral of h is about Σ Weights[i]·h(node_i).
@@ -150,42 +193,24 @@ func (d *Design) Rule(bases []measure.Base) Rule {
 	if !d.prior.ZeroMean {
 		_, trendMeans = d.prior.Trend.(Integrable).Integrate(bases, nil)
 	}
-	_, means := d.basis.Integrate(bases, nil)
-	return d.rule(means, trendMeans, kernels.Integral(d.prior.Kernel.(kernels.Separable), bases))
+	_, means := d.backend.functions().(Integrable).Integrate(bases, nil)
+	return d.rule(means, trendMeans, kernels.Integral(d.ran.kernel.(kernels.Separable), bases))
 }
 
 // RuleFor returns the optimal rule for any measure, given the kernel's mean at
 // each row of a matrix, the means of the trend's functions (nil with ZeroMean)
 // and the kernel's double integral.
 func (d *Design) RuleFor(kernelMeans func(x *mat.Dense) []float64, trendMeans []float64, integral float64) Rule {
-	return d.rule(slices.Clone(kernelMeans(d.nodes)), slices.Clone(trendMeans), integral)
+	centres := d.backend.functions().(sections).centres
+	return d.rule(slices.Clone(kernelMeans(centres)), slices.Clone(trendMeans), integral)
 }
 
 // rule overwrites its arguments.
 func (d *Design) rule(means, trendMeans []float64, integral float64) Rule {
-	weights := blas.Column(means)
-	d.system.Whiten(weights)
-	variance := integral - floats.Dot(means, means)
-	if !d.prior.ZeroMean {
-		gap := d.trendGap(blas.Column(trendMeans), weights)
-		variance += floats.Dot(trendMeans, trendMeans)
-		d.trendSystem.SolveUpper(gap)
-		blas.AddProduct(weights, 1, d.whiteTrend, gap)
-	}
-	d.system.SolveUpper(weights)
-	// The difference above has no digits left below this.
-	return Rule{means, max(variance, 0x1p-52*math.Abs(integral))}
-}
-
-// trendGap overwrites trend, the trend's values under some functionals, with
-// the whitened part of them that the kernel's weights miss. white holds the
-// whitened kernel values under the same functionals.
-func (d *Design) trendGap(trend, white *mat.Dense) *mat.Dense {
-	var reproduced mat.Dense
-	reproduced.Mul(d.whiteTrend.T(), white)
-	trend.Sub(trend, &reproduced)
-	d.trendSystem.Whiten(trend)
-	return trend
+	rule := d.backend.rule(means, trendMeans[:d.prior.terms()], integral)
+	// The variance is a difference, with no digits left below this.
+	rule.Variance = max(rule.Variance, 0x1p-52*math.Abs(integral))
+	return rule
 }
 
 // A Projection holds some points as the nodes see them, so that posterior
@@ -194,33 +219,32 @@ type Projection struct {
 	design *Design
 	points *mat.Dense
 	// Column by column: the posterior covariance is k − explainedᵀexplained + gapᵀgap.
-	explained, gap *mat.Dense
+	explained halves
+	gap       *mat.Dense
 }
 
-// Project prepares the rows of x, in O(n²) each.
+// Project prepares the rows of x, each in about the square of the Rank.
 func (d *Design) Project(x *mat.Dense) *Projection {
-	p := &Projection{design: d, points: x, explained: kernels.Cross(d.prior.Kernel, d.nodes, x)}
-	d.system.Whiten(p.explained)
-	if !d.prior.ZeroMean {
-		p.gap = d.trendGap(mat.DenseCopyOf(evaluate(d.prior.Trend, x).T()), p.explained)
-	}
+	p := &Projection{design: d, points: x}
+	p.explained, p.gap = d.backend.project(x)
 	return p
 }
 
 // Variances returns the posterior variance at each point, at unit amplitude and without noise.
 func (p *Projection) Variances() []float64 {
 	variances := make([]float64, p.points.RawMatrix().Rows)
-	p.design.prior.Kernel.Diagonal(variances, p.points)
-	addSquares := func(sign float64, m *mat.Dense) {
-		for i := range m.RawMatrix().Rows {
-			for j, v := range m.RawRowView(i) {
-				variances[j] += sign * v * v
+	p.design.ran.kernel.Diagonal(variances, p.points)
+	addProducts := func(sign float64, a, b *mat.Dense) {
+		for i := range a.RawMatrix().Rows {
+			other := b.RawRowView(i)
+			for j, v := range a.RawRowView(i) {
+				variances[j] += sign * v * other[j]
 			}
 		}
 	}
-	addSquares(-1, p.explained)
+	addProducts(-1, p.explained.left, p.explained.right)
 	if p.gap != nil {
-		addSquares(1, p.gap)
+		addProducts(1, p.gap, p.gap)
 	}
 	for j, v := range variances {
 		variances[j] = max(v, 0)
@@ -231,8 +255,8 @@ func (p *Projection) Variances() []float64 {
 // Covariance returns the posterior covariance, at unit amplitude, between p's
 // points (rows) and q's (columns).
 func (p *Projection) Covariance(q *Projection) *mat.Dense {
-	covariance := kernels.Cross(p.design.prior.Kernel, p.points, q.points)
-	blas.AddInnerProducts(covariance, -1, p.explained, q.explained)
+	covariance := kernels.Cross(p.design.ran.kernel, p.points, q.points)
+	blas.AddInnerProducts(covariance, -1, p.explained.left, q.explained.right)
 	if p.gap != nil {
 		blas.AddInnerProducts(covariance, 1, p.gap, q.gap)
 	}

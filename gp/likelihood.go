@@ -41,13 +41,13 @@ func (l *likelihood) at(ctx context.Context, gradient, logs []float64) float64 {
 	}
 	kernels.Gram(l.gram, kernel, l.x)
 	noise := d.prior.noiseVariances(n)
-	if d.system.Factor(ctx, l.assemble, noise) != nil || d.factorTrend(ctx) != nil {
+	if d.prior.terms() > n || d.dense.Factor(ctx, l.assemble, noise) != nil || d.useExact(ctx, &d.dense, outcome{method: Dense, kernel: kernel}) != nil {
 		return math.Inf(1)
 	}
 	posterior := d.Condition(l.y)
-	value, freedom, outputs := d.system.LogDet()/2, float64(n), float64(len(posterior.Amplitudes))
+	value, freedom, outputs := d.dense.LogDet()/2, float64(n), float64(len(posterior.Amplitudes))
 	if !d.prior.ZeroMean {
-		value += d.trendSystem.LogDet() / 2
+		value += d.exact.trendSystem.LogDet() / 2
 		freedom -= float64(d.prior.Trend.Len())
 	}
 	scales := make([]float64, len(posterior.Amplitudes))
@@ -63,16 +63,16 @@ func (l *likelihood) at(ctx context.Context, gradient, logs []float64) float64 {
 	// The derivative in a parameter t is ½ tr(W·∂K/∂t), with W = precision − ααᵀ/σ².
 	var spent *mat.Dense
 	if !d.prior.ZeroMean {
-		spent = d.trendDirections()
+		spent = d.exact.trendDirections()
 	}
-	w := d.system.Invert()
+	w := d.dense.Invert()
 	if spent != nil {
 		blas64.Syrk(gonum.NoTrans, -1, spent.RawMatrix(), 1, w)
 	}
 	for i := range n {
-		floats.Mul(posterior.alpha.RawRowView(i), scales)
+		floats.Mul(posterior.fit.kernel.RawRowView(i), scales)
 	}
-	blas64.Syrk(gonum.NoTrans, -1, posterior.alpha.RawMatrix(), 1, w)
+	blas64.Syrk(gonum.NoTrans, -1, posterior.fit.kernel.RawMatrix(), 1, w)
 	gradient[dim] = 0
 	gram := l.gram.RawSymmetric()
 	for i := range n {

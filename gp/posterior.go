@@ -18,7 +18,16 @@ type Posterior struct {
 	// Amplitudes holds each output's σ², by restricted maximum likelihood.
 	Amplitudes []float64
 
-	alpha *mat.Dense // (K + diag(d))⁻¹(y − trend)
+	fit fit
+}
+
+// A fit is what a backend makes of some values y. P is the precision of y that
+// is left once the trend has been fitted.
+type fit struct {
+	kernel, trend *mat.Dense // coefficients; trend is nil with ZeroMean
+	misfits       []float64  // yᵀPy for each output
+	// precise returns Py and the diagonal of P.
+	precise func() (*mat.Dense, []float64)
 }
 
 // Fit chooses a prior for the values y at the rows of x, and conditions on all of them.
@@ -36,48 +45,27 @@ func Fit(ctx context.Context, x, y *mat.Dense, search Search, solver Solver) (*P
 
 // Condition returns the posterior given y, which has a row for each node.
 func (d *Design) Condition(y *mat.Dense) *Posterior {
-	outputs := y.RawMatrix().Cols
-	p := &Posterior{Design: d, alpha: mat.DenseCopyOf(y), Amplitudes: make([]float64, outputs)}
-	p.Mean = Function{{d.basis, p.alpha}}
-	freedom := d.Len()
-	if d.prior.ZeroMean {
-		d.system.Whiten(p.alpha)
-	} else {
-		freedom -= d.prior.Trend.Len()
-		p.Mean = append(p.Mean, Expansion{d.prior.Trend, d.whitenAndDetrend(p.alpha)})
-	}
-	for i := range d.Len() {
-		for k, v := range p.alpha.RawRowView(i) {
-			p.Amplitudes[k] += v * v / float64(max(1, freedom))
-		}
-	}
-	d.system.SolveUpper(p.alpha)
-	return p
-}
-
-// whitenAndDetrend overwrites y with its whitened residual from the generalised
-// least-squares trend, and returns the trend's coefficients.
-func (d *Design) whitenAndDetrend(y *mat.Dense) *mat.Dense {
-	terms, outputs := d.prior.Trend.Len(), y.RawMatrix().Cols
-	coefficients := mat.NewDense(terms, outputs, nil)
+	y = mat.DenseCopyOf(y)
 	// A large level would cost the small variation on it digits, so it comes off first.
-	if p, ok := d.prior.Trend.(*Polynomials); ok && len(p.terms[0]) == 0 {
-		coefficients.SetRow(0, y.RawRowView(0))
+	var level []float64
+	if trend, ok := d.prior.Trend.(*Polynomials); ok && !d.prior.ZeroMean && len(trend.terms[0]) == 0 {
+		level = mat.Row(nil, 0, y)
 		for i := range d.Len() {
-			floats.Sub(y.RawRowView(i), coefficients.RawRowView(0))
+			floats.Sub(y.RawRowView(i), level)
 		}
 	}
-	d.system.Whiten(y)
-	// The second pass recovers what the normal equations lose.
-	for range min(terms, 2) {
-		var step mat.Dense
-		step.Mul(d.whiteTrend.T(), y)
-		d.trendSystem.Whiten(&step)
-		d.trendSystem.SolveUpper(&step)
-		blas.AddProduct(y, -1, d.whiteTrend, &step)
-		coefficients.Add(coefficients, &step)
+	p := &Posterior{Design: d, fit: d.backend.condition(y)}
+	p.Mean = Function{{d.backend.functions(), p.fit.kernel}}
+	if level != nil {
+		floats.Add(p.fit.trend.RawRowView(0), level)
 	}
-	return coefficients
+	if p.fit.trend != nil {
+		p.Mean = append(p.Mean, Expansion{d.prior.Trend, p.fit.trend})
+	}
+	for _, misfit := range p.fit.misfits {
+		p.Amplitudes = append(p.Amplitudes, max(0, misfit)/float64(max(1, d.Len()-d.prior.terms())))
+	}
+	return p
 }
 
 // Variance returns the posterior variance of each output at each row of x, without noise.
@@ -94,31 +82,13 @@ func (p *Posterior) Variance(x *mat.Dense) *mat.Dense {
 
 // LeaveOneOut returns each value minus its prediction from the other nodes, and
 // that residual's variance at unit amplitude (Dubrule 1983). A node that alone
-// fixes a trend coefficient has a huge variance.
+// fixes a trend coefficient has a huge variance. The Sparse and CG solvers
+// approximate the variances, and with them the residuals' sizes.
 func (p *Posterior) LeaveOneOut() (residuals *mat.Dense, variances []float64) {
-	d := p.Design
-	precisions := d.system.InverseDiagonal()
-	if !d.prior.ZeroMean {
-		spent := d.trendDirections()
-		for i := range precisions {
-			row := spent.RawRowView(i)
-			precisions[i] = max(precisions[i]-floats.Dot(row, row), 1e-12*precisions[i])
-		}
-	}
-	residuals = mat.DenseCopyOf(p.alpha)
+	residuals, precisions := p.fit.precise()
 	for i, precision := range precisions {
 		precisions[i] = 1 / precision
 		floats.Scale(precisions[i], residuals.RawRowView(i))
 	}
 	return residuals, precisions
-}
-
-// trendDirections returns G such that (K + diag(d))⁻¹ − GGᵀ is the precision
-// that is left once the trend has been fitted.
-func (d *Design) trendDirections() *mat.Dense {
-	transposed := mat.DenseCopyOf(d.whiteTrend.T())
-	d.trendSystem.Whiten(transposed)
-	directions := mat.DenseCopyOf(transposed.T())
-	d.system.SolveUpper(directions)
-	return directions
 }

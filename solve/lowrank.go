@@ -29,7 +29,7 @@ type Factor struct {
 // A = FᵀD⁻¹F + PᵀP. It takes n·m² operations for n rows and m columns, and
 // streams F in blocks.
 //
-// Weights, Fit and Leverages never subtract nearly equal numbers and divide by d,
+// Weights and Fit never subtract nearly equal numbers and divide by d,
 // as Woodbury's identity does. They stay accurate down to d ≈ 1e-16 when F's
 // columns differ mainly in size, as those of a pivoted Cholesky factor do.
 type LowRank struct {
@@ -220,43 +220,40 @@ func addSquares(dst []float64, m *mat.Dense) {
 	}
 }
 
-// Residuals returns y − Fu.
-func (s *LowRank) Residuals(y, u *mat.Dense) *mat.Dense {
-	residuals := mat.NewDense(s.Len(), u.RawMatrix().Cols, nil)
+// Residuals returns y − Fu and, from the same pass over F, the InverseDiagonal.
+// Together they give leave-one-out residuals.
+func (s *LowRank) Residuals(y, u *mat.Dense) (residuals *mat.Dense, inverseDiagonal []float64) {
+	residuals, inverseDiagonal = mat.NewDense(s.Len(), u.RawMatrix().Cols, nil), make([]float64, s.Len())
 	s.each(func(block *mat.Dense, from, to int) {
 		blas.AddProduct(blas.Rows(residuals, from, to), 1, block, u)
 		for i := from; i < to; i++ {
 			row := residuals.RawRowView(i)
 			floats.AddScaledTo(row, y.RawRowView(i), -1/s.whiten[i], row)
 		}
+		s.invertDiagonal(inverseDiagonal, block, from)
 	})
-	return residuals
-}
-
-// Leverages returns the diagonal of F·A⁻¹·FᵀD⁻¹, the matrix that takes y to its fit.
-func (s *LowRank) Leverages() []float64 {
-	leverages := make([]float64, s.Len())
-	s.each(func(block *mat.Dense, from, to int) {
-		buffer := blas.Borrow(block.Dims())
-		defer blas.Return(buffer)
-		for i := range to - from {
-			floats.MulTo(buffer.RawRowView(i), block.RawRowView(i), s.balance)
-		}
-		s.inner.WhitenRows(buffer)
-		for i := range to - from {
-			leverages[from+i] = floats.Dot(buffer.RawRowView(i), buffer.RawRowView(i))
-		}
-	})
-	return leverages
+	return residuals, inverseDiagonal
 }
 
 // InverseDiagonal implements InverseDiagonal.
 func (s *LowRank) InverseDiagonal() []float64 {
-	diagonal := s.Leverages()
-	for i, leverage := range diagonal {
-		diagonal[i] = max(1-leverage, 64*epsilon) * s.whiten[i] * s.whiten[i]
-	}
+	diagonal := make([]float64, s.Len())
+	s.each(func(block *mat.Dense, from, _ int) { s.invertDiagonal(diagonal, block, from) })
 	return diagonal
+}
+
+// invertDiagonal sets dst[i] to (1 − leverage)/d for each row i of a block.
+func (s *LowRank) invertDiagonal(dst []float64, block *mat.Dense, from int) {
+	rows := blas.Borrow(block.Dims())
+	defer blas.Return(rows)
+	for i := range block.RawMatrix().Rows {
+		floats.MulTo(rows.RawRowView(i), block.RawRowView(i), s.balance)
+	}
+	s.inner.WhitenRows(rows)
+	for i := range block.RawMatrix().Rows {
+		leverage := floats.Dot(rows.RawRowView(i), rows.RawRowView(i))
+		dst[from+i] = max(1-leverage, 64*epsilon) * s.whiten[from+i] * s.whiten[from+i]
+	}
 }
 
 // Solve implements System by Woodbury's identity, which loses as many digits as

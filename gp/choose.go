@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -34,6 +35,11 @@ type Search struct {
 	// is set, which suits a Sobol sequence.
 	Points int
 	Prefix bool
+	// Axes, if not nil, lists the only axes that may matter; it goes with neither
+	// Lengthscales nor Trend. Prune drops further axes where the likelihood allows
+	// it. Those left out get infinite lengthscales.
+	Axes  []int
+	Prune bool
 	// Start, if set, is an earlier choice to refine: far cheaper than a fresh search.
 	Start *Prior
 }
@@ -55,6 +61,9 @@ func Choose(ctx context.Context, x, y *mat.Dense, search Search) (Prior, error) 
 	if err := cmp.Or(checkFinite("node", x), checkFinite("value", y), search.check(x)); err != nil {
 		return Prior{}, err
 	}
+	if search.Axes != nil {
+		return chooseOnAxes(ctx, x, y, search)
+	}
 	prior := Prior{Noise: search.Noise, Trend: search.Trend, ZeroMean: search.ZeroMean}
 	families := search.Families
 	if families == nil {
@@ -63,7 +72,9 @@ func Choose(ctx context.Context, x, y *mat.Dense, search Search) (Prior, error) 
 	s := newSearcher(x, y, search)
 	best := candidate{family: families[len(families)/2], logs: s.start(1, 1e-8)}
 	if s.informative() && (len(families) > 1 || !slices.Equal(s.lower, s.upper)) {
-		best = s.run(ctx, families, search.Start)
+		if best = s.run(ctx, families, search.Start); search.Prune {
+			best = s.prune(ctx, best)
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return Prior{}, err
@@ -72,6 +83,9 @@ func Choose(ctx context.Context, x, y *mat.Dense, search Search) (Prior, error) 
 	kernel := kernels.Product{Family: best.family, Lengthscales: make([]float64, dim)}
 	for a := range dim {
 		kernel.Lengthscales[a] = math.Exp(best.logs[a])
+		if best.logs[a] == prunedLog {
+			kernel.Lengthscales[a] = math.Inf(1)
+		}
 		if search.Lengthscales != nil {
 			kernel.Lengthscales[a] = search.Lengthscales[a%len(search.Lengthscales)]
 		}
@@ -82,6 +96,25 @@ func Choose(ctx context.Context, x, y *mat.Dense, search Search) (Prior, error) 
 	} else {
 		prior.Nugget = max(prior.Nugget, smallestNugget(min(x.RawMatrix().Rows, 4096)))
 	}
+	return prior, nil
+}
+
+func chooseOnAxes(ctx context.Context, x, y *mat.Dense, search Search) (Prior, error) {
+	axes := search.Axes
+	if k, ok := warmKernel(search.Start); ok {
+		search.Start = &Prior{Kernel: k.Restrict(axes), Nugget: search.Start.Nugget}
+	}
+	search.Axes = nil
+	prior, err := Choose(ctx, blas.Columns(x, axes), y, search)
+	if err != nil {
+		return Prior{}, err
+	}
+	chosen := prior.Kernel.(kernels.Product)
+	full := slices.Repeat([]float64{math.Inf(1)}, x.RawMatrix().Cols)
+	for i, axis := range axes {
+		full[axis] = chosen.Lengthscales[i]
+	}
+	prior.Kernel = kernels.Product{Family: chosen.Family, Lengthscales: full}
 	return prior, nil
 }
 
@@ -260,5 +293,27 @@ func (s *searcher) descend(ctx context.Context, family kernels.Family, starts []
 		Lower: s.lower, Upper: s.upper, MaxStep: 2.5, MaxCalls: 40,
 		Tolerance: 0.02 + 0.002*float64(s.x.RawMatrix().Rows),
 	}.Run(best.logs)
+	return best
+}
+
+// prunedLog is the log lengthscale that stands for infinity during a search.
+const prunedLog = 300
+
+// prune drops as many of the flattest axes as the likelihood can spare.
+func (s *searcher) prune(ctx context.Context, best candidate) candidate {
+	axes := make([]int, len(s.logSpreads))
+	flatness := floats.SubTo(make([]float64, len(axes)), best.logs[:len(axes)], s.logSpreads)
+	floats.Scale(-1, flatness)
+	floats.ArgsortStable(flatness, axes)
+	without := func(count int) []float64 {
+		logs := slices.Clone(best.logs)
+		for _, axis := range axes[:count] {
+			logs[axis] = prunedLog
+		}
+		return logs
+	}
+	l := likelihood{x: s.x, y: s.y, family: best.family, prior: s.prior}
+	count := sort.Search(len(axes)-1, func(i int) bool { return !(l.at(ctx, nil, without(i+1)) < best.value+1) })
+	best.logs = without(count)
 	return best
 }

@@ -1,0 +1,153 @@
+package emulator
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/kernels"
+)
+
+// trendPoints is the most points that polynomials are fitted to.
+const trendPoints = 1 << 14
+
+// A candidate is one regression of one output: a linear smoother of the latent
+// values at the first rows of a view.
+type candidate struct {
+	view   *view
+	link   link
+	smooth func(latent *mat.Dense) gp.Function
+	// latentHeldOut is the leave-one-out residual of each row that the smoother reads.
+	latentHeldOut []float64
+	trend         *gp.Trend // nil if it has only a constant
+	design        *gp.Design
+
+	mean gp.Function
+	// residuals and heldOut are on the output's scale, for every point.
+	residuals, heldOut []float64
+	score              float64
+}
+
+func (c *candidate) String() string {
+	var text string
+	if c.trend != nil {
+		text = fmt.Sprintf("%d polynomials", c.trend.Basis.Len())
+	}
+	if c.design != nil {
+		if c.trend != nil {
+			text += " and "
+		}
+		text += fmt.Sprintf("a %v kernel on %d points (λ = %.2g, %s solver)",
+			c.design.Prior().Kernel.(kernels.Product).Family, c.design.Len(), c.design.Lambda(), c.design.Solver())
+	}
+	if !c.view.chart.isBase() {
+		text += " in the variables' own values"
+	}
+	return text + c.link.kind.String()
+}
+
+func polynomialCandidate(ctx context.Context, v *view, points int) (*candidate, error) {
+	n := min(points, len(v.rows))
+	trend, err := gp.SelectTrend(ctx, blas.Rows(v.x, 0, n), v.latent[:n], v.weights[:n], v.bases)
+	if err != nil {
+		return nil, err
+	}
+	return &candidate{view: v, smooth: trend.Fit, latentHeldOut: trend.HeldOut, trend: trend}, nil
+}
+
+// A kernelPlan says how to fit a kernel to a view.
+type kernelPlan struct {
+	axes   []int     // the only ones that may matter; nil is all
+	trend  *gp.Trend // nil is a constant
+	start  *gp.Prior
+	effort Effort
+}
+
+var families = []kernels.Family{kernels.Matern12, kernels.Matern32, kernels.Matern52, kernels.Gaussian}
+
+func kernelCandidate(ctx context.Context, v *view, plan kernelPlan) (*candidate, error) {
+	n := min(plan.effort.KernelPoints, len(v.rows))
+	x, y := blas.Rows(v.x, 0, n), blas.Column(v.latent[:n])
+	target := y
+	if plan.trend != nil {
+		target = blas.Column(plan.trend.HeldOut[:n])
+	}
+	prior, err := choosePrior(ctx, x, target, plan)
+	if err != nil {
+		return nil, err
+	}
+	if plan.trend != nil {
+		prior.Trend = plan.trend.Basis
+	}
+	design, err := gp.NewDesign(ctx, x, prior, plan.effort.Solver)
+	if err != nil {
+		return nil, err
+	}
+	heldOut, _ := design.Condition(y).LeaveOneOut()
+	return &candidate{
+		view: v, latentHeldOut: heldOut.RawMatrix().Data, trend: plan.trend, design: design,
+		smooth: func(latent *mat.Dense) gp.Function { return design.Condition(latent).Mean },
+	}, nil
+}
+
+func choosePrior(ctx context.Context, x, y *mat.Dense, plan kernelPlan) (gp.Prior, error) {
+	search := gp.Search{Families: families, Points: plan.effort.SearchPoints, Prefix: true, Start: plan.start, Axes: plan.axes, Prune: true}
+	return gp.Choose(ctx, x, y, search)
+}
+
+// judge fits the candidate and measures its errors against the output y. The
+// score is the sum of the squared held-out residuals, each times its importance.
+func (c *candidate) judge(y, importance []float64) {
+	v, n := c.view, len(c.latentHeldOut)
+	c.mean, c.link = c.smooth(blas.Column(v.latent[:n])), v.link
+	c.residuals = c.mean.At(v.all).RawMatrix().Data
+	c.heldOut = slices.Clone(c.residuals)
+	for k, r := range c.latentHeldOut {
+		c.heldOut[v.rows[k]] = v.latent[k] - r
+	}
+	if c.link.kind == logarithm {
+		// exp of a fitted logarithm is a median. Duan's (1983) smearing makes it a mean.
+		ratios := make([]float64, n)
+		for k := range ratios {
+			ratios[k] = math.Exp(v.latent[k] - c.residuals[v.rows[k]])
+		}
+		if smear := stat.Mean(ratios, v.weights[:n]); smear < 100 {
+			c.link.factor *= smear
+		}
+	}
+	for _, predictions := range [][]float64{c.residuals, c.heldOut} {
+		c.link.apply(predictions)
+		floats.SubTo(predictions, y, predictions)
+	}
+	for i, r := range c.heldOut {
+		c.score += importance[i] * r * r
+	}
+	if math.IsNaN(c.score) {
+		c.score = math.Inf(1)
+	}
+}
+
+// withPaths returns the latent function followed by draws of its error. inherited,
+// if not nil, holds the errors that the outputs y came with.
+func (c *candidate) withPaths(y []float64, inherited *mat.Dense, seed uint64) gp.Function {
+	n := len(c.latentHeldOut)
+	latent := mat.NewDense(n, 1+Paths, nil)
+	for k, i := range c.view.rows[:n] {
+		row := latent.RawRowView(k)
+		if row[0] = c.view.latent[k]; inherited != nil {
+			copy(row[1:], inherited.RawRowView(i))
+			if c.link.kind == logarithm {
+				floats.Scale(1/y[i], row[1:])
+			}
+		}
+	}
+	Perturb(latent, blas.Column(c.latentHeldOut), seed)
+	return c.smooth(latent)
+}

@@ -1,0 +1,46 @@
+package emulator
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// A Correction is what the residuals say is missing from an answer computed
+// from the emulator: their weighted mean, as a control variate gives it.
+type Correction struct {
+	Shift   float64
+	StdErr  float64 // from held-out residuals, as if the points were independent
+	Freedom float64 // Satterthwaite's, which is small when a few residuals dominate
+}
+
+// Correct returns the correction to an answer whose derivative in each entry of
+// the Sample's Y is that entry of sensitivity, times the point's share of the weights.
+func (e *Emulator) Correct(weights []float64, sensitivity *mat.Dense) Correction {
+	fitted, heldOut := make([]float64, len(weights)), make([]float64, len(weights))
+	for i := range weights {
+		fitted[i] = floats.Dot(sensitivity.RawRowView(i), e.Residuals.RawRowView(i))
+		heldOut[i] = floats.Dot(sensitivity.RawRowView(i), e.HeldOut.RawRowView(i))
+	}
+	floats.Mul(heldOut, weights)
+	size := floats.Norm(heldOut, 2)
+	if size == 0 {
+		return Correction{Freedom: 1}
+	}
+	fourth := 0.0
+	for _, v := range heldOut {
+		fourth += (v / size) * (v / size) * (v / size) * (v / size)
+	}
+	return Correction{stat.Mean(fitted, weights), size / floats.Sum(weights), min(1+2/fourth, float64(len(weights)))}
+}
+
+// HalfWidth is that of a 95% interval around the corrected answer.
+func (c Correction) HalfWidth() float64 { return StudentFactor(c.Freedom) * c.StdErr }
+
+// StudentFactor is the 97.5% point of Student's t.
+func StudentFactor(freedom float64) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: math.Min(math.Max(freedom, 1), 1e4)}.Quantile(0.975)
+}

@@ -1,0 +1,260 @@
+package emulator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/measure"
+	"github.com/nestquad/nestquad/points"
+)
+
+var Debug = os.Getenv("NQDEBUG") != ""
+
+// A Sample is a set of evaluations, one row for each. Fits that cannot use
+// every row take the first ones, so each prefix should be spread evenly.
+type Sample struct {
+	Bases   []measure.Base
+	Base    *mat.Dense // the points, in the base measure
+	Values  *mat.Dense // the variables there; nil if they are linear in Base
+	Y       *mat.Dense // the outputs
+	Weights []float64  // turn the points' distribution into the base measure
+	// Sensitivity, if not nil, is how much each of Y's entries moves the answer.
+	Sensitivity *mat.Dense
+	// Unseen is how many of the last rows are kept out of every fit.
+	Unseen int
+
+	inherited []*mat.Dense // for each output, draws of Y's own error
+}
+
+// Warped reports whether any of the listed variables of joint, or of all if
+// none is listed, is not linear in the base point.
+func Warped(joint *measure.Joint, names ...string) bool {
+	all := joint.Names()
+	for column, info := range joint.Infos() {
+		if !info.Linear && (names == nil || slices.Contains(names, all[column])) {
+			return true
+		}
+	}
+	return false
+}
+
+// An Effort bounds the time that Fit takes.
+type Effort struct {
+	TrendPoints  int // for polynomials
+	KernelPoints int // for a kernel's linear system
+	SearchPoints int // for a kernel's likelihood
+	Kernels      int // how many views get a kernel of their own
+	Solver       gp.Solver
+}
+
+// Survey is the effort for a first look: every view, on few points.
+func Survey(solver gp.Solver) Effort { return Effort{2048, 512, 160, 4, solver} }
+
+// Thorough is the effort for a final fit to n points, best made after a Survey.
+func Thorough(n int, solver gp.Solver) Effort {
+	switch {
+	case n <= 2048:
+		return Effort{trendPoints, 2048, 256, 1, solver}
+	case n <= 1<<16:
+		return Effort{trendPoints, 3072, 512, 1, solver}
+	}
+	return Effort{trendPoints, 4096, 768, 1, solver}
+}
+
+// An Emulator stands in for a function with one or more outputs. It is safe for
+// concurrent use.
+type Emulator struct {
+	// Residuals is each output less its fit, and HeldOut less its prediction from
+	// the other points. Both are nil in an Emulator from Conditional.
+	Residuals, HeldOut *mat.Dense
+
+	parts []part
+}
+
+// A part emulates one output, less its parent output if it has one.
+type part struct {
+	parent      int // −1 for none
+	chart       chart
+	link        link
+	mean, paths gp.Function
+	description string
+	standings   []standing
+}
+
+// Fit returns the best emulator of each output. earlier may be nil, or a fit to a
+// prefix of the sample, which then saves trying what did badly there.
+func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed uint64) (*Emulator, error) {
+	n, outputs := s.Y.Dims()
+	e := &Emulator{mat.NewDense(n, outputs, nil), mat.NewDense(n, outputs, nil), make([]part, outputs)}
+	winners := make([]*candidate, outputs)
+	for k := range e.parts {
+		e.parts[k].parent = s.parentOf(k)
+	}
+	err := blas.Try(ctx, outputs, func(k int) error {
+		p := &e.parts[k]
+		r := race{y: mat.Col(nil, k, s.Y), importance: s.importance(k), effort: effort}
+		if p.parent >= 0 {
+			floats.Sub(r.y, mat.Col(nil, p.parent, s.Y))
+		}
+		if earlier != nil && earlier.parts[k].parent == p.parent {
+			r.earlier = earlier.parts[k].standings
+		}
+		if err := r.run(ctx, s.views(r.y)); err != nil {
+			return err
+		}
+		if Debug {
+			for _, c := range r.entries {
+				fmt.Fprintf(os.Stderr, "  n=%d out %d  %.2e  %v", n, k, math.Sqrt(c.score/r.variation), c)
+				if c.design != nil {
+					fmt.Fprint(os.Stderr, c.design.Prior().Kernel)
+				}
+				fmt.Fprintln(os.Stderr)
+			}
+		}
+		var inherited *mat.Dense
+		if s.inherited != nil {
+			inherited = s.inherited[k]
+		}
+		w := r.entries[0]
+		winners[k], p.standings = w, r.standings()
+		// One seed for all outputs keeps their errors as correlated as their residuals.
+		p.chart, p.link, p.mean, p.paths, p.description = w.view.chart, w.link, w.mean, w.withPaths(r.y, inherited, points.Split(seed)), w.String()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for k, w := range winners {
+		e.Residuals.SetCol(k, w.residuals)
+		e.HeldOut.SetCol(k, w.heldOut)
+	}
+	e.addParents(e.Residuals)
+	e.addParents(e.HeldOut)
+	return e, nil
+}
+
+// parentOf returns an earlier output that output k follows closely, or −1. Their
+// difference is then fitted, so that it keeps its accuracy however large they are.
+func (s Sample) parentOf(k int) int {
+	y := mat.Col(nil, k, s.Y)
+	parent, least := -1, 0.1*stat.PopVariance(y, s.Weights)
+	for j := 0; j < k && s.inherited == nil; j++ {
+		difference := mat.Col(nil, j, s.Y)
+		floats.Sub(difference, y)
+		if variance := stat.PopVariance(difference, s.Weights); variance < least {
+			parent, least = j, variance
+		}
+	}
+	return parent
+}
+
+// importance is the share that a squared residual at each point has in the
+// answer's variance, with a floor so that no region is ignored.
+func (s Sample) importance(k int) []float64 {
+	importance := slices.Clone(s.Weights)
+	if s.Sensitivity == nil {
+		return importance
+	}
+	squares := mat.Col(nil, k, s.Sensitivity)
+	floats.Mul(squares, squares)
+	typical := slices.Sorted(slices.Values(squares))[len(squares)/2]
+	floats.AddConst(0.02*cmp.Or(typical, stat.Mean(squares, s.Weights), 1), squares)
+	floats.Mul(importance, s.Weights)
+	floats.Mul(importance, squares)
+	return importance
+}
+
+// addParents turns a matrix of parts, with or without paths, into one of outputs.
+func (e *Emulator) addParents(m *mat.Dense) *mat.Dense {
+	for k, p := range e.parts {
+		for i := 0; p.parent >= 0 && i < m.RawMatrix().Rows; i++ {
+			row := m.RawRowView(i)
+			for block := 0; block < len(row); block += len(e.parts) {
+				row[block+k] += row[block+p.parent]
+			}
+		}
+	}
+	return m
+}
+
+// At returns the outputs at the rows of base, whose variables are values. values
+// may be nil if the Sample had none.
+func (e *Emulator) At(base, values *mat.Dense) *mat.Dense {
+	y := mat.NewDense(base.RawMatrix().Rows, len(e.parts), nil)
+	for k, p := range e.parts {
+		y.SetCol(k, p.at(base, values))
+	}
+	return e.addParents(y)
+}
+
+func (p part) at(base, values *mat.Dense) []float64 {
+	y := p.mean.At(p.chart.coordinates(base, values)).RawMatrix().Data
+	p.link.apply(y)
+	return y
+}
+
+// WithPaths is At followed by Paths draws of the emulator's error.
+func (e *Emulator) WithPaths(base, values *mat.Dense) *mat.Dense {
+	n, outputs := base.RawMatrix().Rows, len(e.parts)
+	y := mat.NewDense(n, (1+Paths)*outputs, nil)
+	for k, p := range e.parts {
+		paths := p.withPaths(base, values)
+		for i := range n {
+			for b, v := range paths.RawRowView(i) {
+				y.Set(i, b*outputs+k, v)
+			}
+		}
+	}
+	return e.addParents(y)
+}
+
+func (p part) withPaths(base, values *mat.Dense) *mat.Dense {
+	paths := p.paths.At(p.chart.coordinates(base, values))
+	for i := range paths.RawMatrix().Rows {
+		p.link.applyToPaths(paths.RawRowView(i))
+	}
+	return paths
+}
+
+// Cost is the work for each point, in units of one kernel value.
+func (e *Emulator) Cost() (cost int) {
+	for _, p := range e.parts {
+		cost += p.cost()
+	}
+	return cost
+}
+
+func (p part) cost() (cost int) {
+	for _, e := range p.mean {
+		if cost += e.Basis.Len(); isPolynomial(e) {
+			cost += 4 * e.Basis.Len()
+		}
+	}
+	return cost
+}
+
+func isPolynomial(e gp.Expansion) bool {
+	_, ok := e.Basis.(*gp.Polynomials)
+	return ok
+}
+
+// Describe says what was chosen for each output.
+func (e *Emulator) Describe() []string {
+	descriptions := make([]string, len(e.parts))
+	for k, p := range e.parts {
+		if descriptions[k] = p.description; p.parent >= 0 {
+			descriptions[k] += fmt.Sprintf(", as a difference from output %d", p.parent+1)
+		}
+	}
+	return descriptions
+}

@@ -1,0 +1,99 @@
+package emulator
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nestquad/nestquad/native"
+)
+
+// A link turns a smooth latent function h into the output. It takes away the
+// roughness that models most often have: a positive output that spans orders of
+// magnitude, and a payoff cut off at a floor or a cap.
+type link struct {
+	kind   linkKind
+	lo, hi float64 // bounds on h
+	factor float64 // of exp(h)
+}
+
+type linkKind int
+
+const (
+	identity linkKind = iota
+	logarithm
+	clamped
+)
+
+func (k linkKind) String() string { return [...]string{"", " of the logarithm", ", clamped"}[k] }
+
+// links returns the links that suit the values y, the identity first.
+func links(y []float64) []link {
+	found := []link{{kind: identity}}
+	sorted := slices.Sorted(slices.Values(y))
+	n, least, most := len(y), sorted[0], sorted[len(y)-1]
+	if least == most {
+		return found
+	}
+	// An output that underflows to zero is still a positive one.
+	zeros, _ := slices.BinarySearch(sorted, smallestPositive)
+	if sign := math.Copysign(1, least+most); most < 0 || least > 0 || least == 0 && zeros < n/2 && sorted[zeros] < 1e-100 {
+		// Beyond the data, a fitted logarithm may rise as far again as it has from the median.
+		top, middle := math.Log(max(most, -least)), math.Log(math.Abs(sorted[n/2]))
+		found = append(found, link{logarithm, math.Inf(-1), top + min(top-middle, 12) + 1, sign})
+	}
+	cut := link{kind: clamped, lo: math.Inf(-1), hi: math.Inf(1)}
+	if sorted[min(2, n-1)] == least {
+		cut.lo = least
+	}
+	if sorted[max(0, n-3)] == most {
+		cut.hi = most
+	}
+	if len(slices.Compact(sorted)) >= 16 && (cut.lo == least || cut.hi == most) {
+		found = append(found, cut)
+	}
+	return found
+}
+
+const smallestPositive = 1e-290
+
+// latent returns the h that gives y, or false if y only bounds it.
+func (l link) latent(y float64) (float64, bool) {
+	switch l.kind {
+	case logarithm:
+		return math.Log(math.Abs(y)), math.Abs(y) >= smallestPositive
+	case clamped:
+		return y, l.lo < y && y < l.hi
+	}
+	return y, true
+}
+
+// apply overwrites h with the outputs.
+func (l link) apply(h []float64) {
+	if l.kind == identity {
+		return
+	}
+	for i, v := range h {
+		h[i] = min(max(v, l.lo), l.hi)
+	}
+	if l.kind == logarithm {
+		native.Exp(h)
+		floats.Scale(l.factor, h)
+	}
+}
+
+// applyToPaths overwrites h, and the draws of its error that follow it, with the
+// output and the draws of the output's error.
+func (l link) applyToPaths(row []float64) {
+	h := row[0]
+	l.apply(row[:1])
+	switch l.kind {
+	case logarithm:
+		floats.Scale(row[0], row[1:])
+	case clamped:
+		for b, shift := range row[1:] {
+			row[1+b] = (min(max(h+shift, l.lo), l.hi) - min(max(h-shift, l.lo), l.hi)) / 2
+		}
+	}
+}

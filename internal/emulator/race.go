@@ -1,0 +1,138 @@
+package emulator
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
+)
+
+// A race picks the regression that predicts one output best on held-out points.
+type race struct {
+	y, importance []float64
+	effort        Effort
+	earlier       []standing // of a race on fewer points, if there was one
+
+	variation float64 // the score of a constant
+	entries   []*candidate
+}
+
+// A standing is what later races need to know of a candidate.
+type standing struct {
+	view   viewID
+	prior  *gp.Prior // nil for polynomials alone
+	hybrid bool
+	cost   float64
+}
+
+const (
+	// exact is the share of the variation below which a fit cannot usefully improve.
+	exact = 1e-18
+	// integrationNoise is the share that integrating without a closed form adds.
+	integrationNoise = 1e-9
+	// hopeless is how far behind a view must be to be left out of the next race.
+	hopeless = 300
+	// screeningDim is the dimension above which kernels see only the axes that
+	// the polynomials found to matter.
+	screeningDim = 12
+)
+
+// cost is a candidate's score, with a handicap that breaks ties towards closed forms.
+func (r *race) cost(c *candidate) float64 {
+	if c.view.id().closedForm() {
+		return c.score
+	}
+	return 1.15*c.score + integrationNoise*r.variation
+}
+
+func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate, error)) error {
+	entered := make([]*candidate, count)
+	err := blas.Try(ctx, count, func(i int) (err error) {
+		if entered[i], err = fit(i); err == nil {
+			entered[i].judge(r.y, r.importance)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	r.entries = append(r.entries, entered...)
+	slices.SortStableFunc(r.entries, func(a, b *candidate) int { return cmp.Compare(r.cost(a), r.cost(b)) })
+	return nil
+}
+
+// settled reports whether the leader's error is down to what its kind allows.
+func (r *race) settled() bool {
+	if leader := r.entries[0]; !leader.view.id().closedForm() {
+		return leader.score <= 1e-3*integrationNoise*r.variation
+	}
+	return r.entries[0].score <= exact*r.variation
+}
+
+func (r *race) run(ctx context.Context, views []*view) error {
+	mean := stat.Mean(r.y, r.importance)
+	for i, v := range r.y {
+		r.variation += r.importance[i] * (v - mean) * (v - mean)
+	}
+	if r.earlier != nil {
+		views = slices.DeleteFunc(views, func(v *view) bool {
+			i := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view == v.id() })
+			return i >= 0 && r.earlier[i].cost > hopeless*r.earlier[0].cost && !v.id().closedForm()
+		})
+	}
+	err := r.enter(ctx, len(views), func(i int) (*candidate, error) { return polynomialCandidate(ctx, views[i], r.effort.TrendPoints) })
+	if err != nil || r.settled() {
+		return err
+	}
+	contenders, plans := r.kernelPlans()
+	return r.enter(ctx, len(plans), func(i int) (*candidate, error) { return kernelCandidate(ctx, contenders[i], plans[i]) })
+}
+
+// kernelPlans lists the kernel fits worth trying, once the polynomials have run:
+// a kernel alone in the most promising views, and one on top of the best polynomials.
+func (r *race) kernelPlans() (views []*view, plans []kernelPlan) {
+	add := func(c *candidate, hybrid bool) {
+		plan := kernelPlan{effort: r.effort}
+		if len(c.view.bases) > screeningDim {
+			plan.axes = c.trend.Basis.Axes()
+		}
+		if hybrid {
+			plan.trend = c.trend
+		}
+		if i := r.earlierKernel(c.view.id(), hybrid); i >= 0 {
+			plan.start = r.earlier[i].prior
+		}
+		views, plans = append(views, c.view), append(plans, plan)
+	}
+	if leader := r.entries[0]; leader.trend.Basis.Len() > 2 && 3*leader.trend.Basis.Len() < 2*min(r.effort.KernelPoints, len(leader.view.rows)) {
+		add(leader, true)
+	}
+	ranked := slices.Clone(r.entries)
+	slices.SortStableFunc(ranked, func(a, b *candidate) int {
+		return cmp.Compare(uint(r.earlierKernel(a.view.id(), false)), uint(r.earlierKernel(b.view.id(), false)))
+	})
+	for _, c := range ranked[:min(len(ranked), r.effort.Kernels)] {
+		add(c, false)
+	}
+	return views, plans
+}
+
+// earlierKernel returns the place of a kernel fit in the earlier race, or −1.
+func (r *race) earlierKernel(id viewID, hybrid bool) int {
+	return slices.IndexFunc(r.earlier, func(s standing) bool { return s.view == id && s.prior != nil && s.hybrid == hybrid })
+}
+
+func (r *race) standings() []standing {
+	standings := make([]standing, len(r.entries))
+	for i, c := range r.entries {
+		standings[i] = standing{view: c.view.id(), cost: r.cost(c)}
+		if c.design != nil {
+			standings[i].prior, standings[i].hybrid = new(c.design.Prior()), c.trend != nil
+		}
+	}
+	return standings
+}

@@ -1,0 +1,235 @@
+package nkq
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/internal/emulator"
+	"github.com/nestquad/nestquad/measure"
+	"github.com/nestquad/nestquad/points"
+)
+
+// An outerStage turns inner expectations into the answer. It never runs g.
+type outerStage struct {
+	joint     *measure.Joint
+	f         Outer
+	statistic Statistic
+	seed      uint64
+}
+
+func (o outerStage) outerBases() []measure.Base { return o.joint.Bases()[:o.joint.OuterDim()] }
+
+func (o outerStage) apply(j, theta *mat.Dense) []float64 {
+	if o.f == nil {
+		return mat.Col(nil, 0, j)
+	}
+	values := make([]float64, j.RawMatrix().Rows)
+	o.f.Apply(values, j, theta)
+	return values
+}
+
+// errUndefined matches the errors that report an f with no finite value.
+var errUndefined = errors.New("f is not finite")
+
+func (o outerStage) undefinedAt(j, theta *mat.Dense, i int) error {
+	return nestquad.BadInput("%w where %s and the inner expectation is estimated as %v; check f, or use more inner points",
+		errUndefined, nestquad.DescribePoint(o.joint.OuterNames(), theta.RawRowView(i)), j.RawRowView(i))
+}
+
+func (o outerStage) applyStrictly(j, theta *mat.Dense) ([]float64, error) {
+	values := o.apply(j, theta)
+	if i := slices.IndexFunc(values, func(v float64) bool { return !finite(v) }); i >= 0 {
+		return nil, o.undefinedAt(j, theta, i)
+	}
+	return values, nil
+}
+
+// applyShifted returns f(j + scale·shift), given values = f(j). The true J is in
+// f's domain, so a shift that leaves the domain is shortened until it does not.
+func (o outerStage) applyShifted(values []float64, j, shift, theta *mat.Dense, scale float64) []float64 {
+	shifted, pending := slices.Clone(values), make([]int, len(values))
+	for i := range pending {
+		pending[i] = i
+	}
+	for tries := 0; len(pending) > 0 && tries < 12; tries++ {
+		moved, at := blas.Pick(j, pending), theta
+		for k, i := range pending {
+			floats.AddScaled(moved.RawRowView(k), scale, shift.RawRowView(i))
+		}
+		if tries > 0 {
+			at = blas.Pick(theta, pending)
+		}
+		var failed []int
+		for k, v := range o.apply(moved, at) {
+			if finite(v) {
+				shifted[pending[k]] = v
+			} else if finite(values[pending[k]]) {
+				failed = append(failed, pending[k])
+			}
+		}
+		pending, scale = failed, scale/3
+	}
+	return shifted
+}
+
+// An uncertainty is what the error in J does to the answer.
+type uncertainty struct{ spread, bias float64 }
+
+// propagate carries each error path in a matrix from Surface.paths, and its
+// mirror image, through f. Their difference is the first-order effect on the
+// summary, and their average the bias that f's curvature causes.
+func (o outerStage) propagate(j, theta *mat.Dense, summary func(values []float64) float64) uncertainty {
+	n, outputs := j.RawMatrix().Rows, j.RawMatrix().Cols/(1+emulator.Paths)
+	mean := blas.Block(j, 0, 0, n, outputs)
+	values := o.apply(mean, theta)
+	centre := summary(values)
+	var odd, even [emulator.Paths]float64
+	blas.Parallel(emulator.Paths, func(b int) {
+		shift := blas.Block(j, 0, (1+b)*outputs, n, outputs)
+		up, down := summary(o.applyShifted(values, mean, shift, theta, 1)), summary(o.applyShifted(values, mean, shift, theta, -1))
+		odd[b], even[b] = (up-down)/2, (up+down)/2-centre
+	})
+	bias, scatter := stat.MeanStdDev(even[:], nil)
+	return uncertainty{math.Hypot(floats.Norm(odd[:], 2)/math.Sqrt(emulator.Paths), scatter), bias}
+}
+
+func (u uncertainty) halfWidth() float64 {
+	return emulator.StudentFactor(emulator.Paths)*u.spread + math.Abs(u.bias)
+}
+
+// freeNodes are outer nodes at which only the fitted J is evaluated.
+type freeNodes struct {
+	base, theta *mat.Dense
+	weights     []float64
+}
+
+func (o outerStage) freeNodes(stream, from, count int) (nodes freeNodes, err error) {
+	bases := o.outerBases()
+	sequence := points.NewSobol(len(bases), points.Split(o.seed, stream))
+	// Far in the tails, a conditional distribution may get an impossible argument.
+	for _, spread := range []emulator.Spread{emulator.FreeSpreadFor(len(bases)), {}} {
+		nodes.base = points.Take(sequence, from, count)
+		nodes.weights = spread.Apply(nodes.base, bases)
+		if nodes.theta, err = o.joint.MapOuter(nodes.base); err == nil {
+			break
+		}
+	}
+	return nodes, err
+}
+
+// An integral is a statistic of f(J(θ)) for a fitted J.
+type integral struct {
+	value float64
+	uncertainty
+	// halfWidth covers the free nodes' own error, and any mass left out.
+	halfWidth float64
+	// undefined is the probability of θ at which f has no value at the fitted J.
+	undefined float64
+	constant  bool // f took one value at every node
+}
+
+const (
+	replicates = 8
+	// undefinedLimit is the most probability that may be left out, with a warning,
+	// because the fitted J leaves f's domain there.
+	undefinedLimit = 2e-3
+	// freeWork is the number of basis values that one integration may compute.
+	freeWork = 1 << 28
+)
+
+// integrate refines until its own error is small beside the fit's, which is at
+// least floor, or until it has done the given work.
+func (o outerStage) integrate(ctx context.Context, j *Surface, floor float64, work int) (integral, error) {
+	limit := work / (j.cost + 40*o.joint.OuterDim() + 64)
+	nodes, err := o.freeNodes(replicates, 0, powerOfTwo(float64(min(max(limit/32, 1024), 8192))))
+	if err != nil {
+		return integral{}, err
+	}
+	var result integral
+	result.uncertainty = o.propagate(j.paths(nodes.base, nodes.theta), nodes.theta, func(values []float64) float64 {
+		return o.statistic.of(definedOnly(values, nodes.weights))
+	})
+	var values, weights [replicates][]float64
+	var failures [replicates]error
+	for count := 512; ; count *= 4 {
+		var estimates [replicates]float64
+		err := blas.Try(ctx, replicates, func(r int) error {
+			for len(values[r]) < count {
+				nodes, err := o.freeNodes(r, len(values[r]), min(count-len(values[r]), 2048))
+				if err != nil {
+					return err
+				}
+				mean := j.mean(nodes.base, nodes.theta)
+				block := o.apply(mean, nodes.theta)
+				if i := slices.IndexFunc(block, func(v float64) bool { return !finite(v) }); i >= 0 && failures[r] == nil {
+					failures[r] = o.undefinedAt(mean, nodes.theta, i)
+				}
+				values[r], weights[r] = append(values[r], block...), append(weights[r], nodes.weights...)
+			}
+			estimates[r] = o.statistic.of(definedOnly(values[r], weights[r]))
+			return nil
+		})
+		if err != nil {
+			return integral{}, err
+		}
+		result.value, result.halfWidth = stat.Mean(estimates[:], nil), halfWidthOfMean(estimates[:])
+		goal := max(0.15*max(result.spread, floor), 1e-12*math.Abs(result.value))
+		// Equal estimates may only mean that no node has met a rare event yet.
+		if result.halfWidth > 0 && result.halfWidth <= goal || 4*count*replicates > limit {
+			break
+		}
+	}
+	all, allWeights := slices.Concat(values[:]...), slices.Concat(weights[:]...)
+	defined, definedWeights := definedOnly(all, allWeights)
+	lo, hi := floats.Min(defined), floats.Max(defined)
+	result.constant = lo == hi
+	if len(defined) < len(all) || math.IsNaN(lo) {
+		for i, v := range all {
+			if !finite(v) {
+				result.undefined += allWeights[i]
+			}
+		}
+		if result.undefined /= result.undefined + floats.Sum(definedWeights); result.undefined > undefinedLimit || math.IsNaN(lo) {
+			return integral{}, failures[slices.IndexFunc(failures[:], func(err error) bool { return err != nil })]
+		}
+		result.halfWidth += result.undefined * (hi - lo) * floats.Max(o.statistic.influence(defined, definedWeights))
+	}
+	return result, nil
+}
+
+// definedOnly drops the values that are not finite. If none is left it gives one NaN.
+func definedOnly(values, weights []float64) (keptValues, keptWeights []float64) {
+	if finite(floats.Sum(values)) {
+		return values, weights
+	}
+	for i, v := range values {
+		if finite(v) {
+			keptValues, keptWeights = append(keptValues, v), append(keptWeights, weights[i])
+		}
+	}
+	if keptValues == nil {
+		return []float64{math.NaN()}, []float64{1}
+	}
+	return keptValues, keptWeights
+}
+
+// result reports the integral, given the half-width that the error in J causes.
+func (i integral) result(j *Surface, fitHalfWidth float64) Result {
+	result := Result{J: j}
+	result.Estimate, result.Interval = i.value, nestquad.Around(i.value, math.Hypot(fitHalfWidth, i.halfWidth))
+	if i.undefined > 1e-12 {
+		result.Warn("f is undefined at the fitted J for a share %.2g of θ; that share is left out, and the interval allows for it", i.undefined)
+	}
+	if i.constant && fitHalfWidth == 0 {
+		result.WithdrawInterval()
+	}
+	return result
+}

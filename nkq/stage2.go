@@ -1,0 +1,124 @@
+package nkq
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/emulator"
+	"github.com/nestquad/nestquad/points"
+)
+
+// A secondStage integrates over θ, given inner expectations at the outer nodes.
+type secondStage struct {
+	outerStage
+	form   Stage2
+	search func(n int) gp.Search
+	solver gp.Solver
+	nodes  *mat.Dense
+}
+
+// finish takes J, with paths, for each level. A level has more inner nodes than
+// the one before and covers a shorter prefix of the outer nodes; only the last
+// has error paths. The estimate is the first level's, plus each one's change.
+func (s secondStage) finish(ctx context.Context, levels []*mat.Dense) (Result, error) {
+	if s.form == Paper {
+		return s.quadratureOfF(ctx, levels)
+	}
+	outputs := levels[0].RawMatrix().Cols / (1 + emulator.Paths)
+	var mean, paths gp.Function
+	var first *gp.Design
+	for l, level := range levels {
+		n := level.RawMatrix().Rows
+		change := mat.DenseCopyOf(level)
+		if l > 0 {
+			change.Sub(change, blas.Rows(levels[l-1], 0, n))
+		}
+		x, y := blas.Rows(s.nodes, 0, n), blas.Block(change, 0, 0, n, outputs)
+		design, err := s.design(ctx, x, y)
+		if err != nil {
+			return Result{}, err
+		}
+		if l == 0 {
+			first = design
+		}
+		posterior := design.Condition(y)
+		residuals, _ := posterior.LeaveOneOut()
+		emulator.Perturb(change, residuals, points.Split(s.seed, pathStream, l))
+		mean, paths = append(mean, posterior.Mean...), append(paths, design.Condition(change).Mean...)
+	}
+	j := &Surface{
+		joint: s.joint, cost: mean.Len(),
+		mean:  func(base, _ *mat.Dense) *mat.Dense { return mean.At(base) },
+		paths: func(base, _ *mat.Dense) *mat.Dense { return paths.At(base) },
+	}
+	integral, err := s.integrate(ctx, j, 0, min(freeWork*8, max(freeWork/16, mean.Len()*mean.Len()*256)))
+	if err != nil {
+		return Result{}, err
+	}
+	result := integral.result(j, integral.uncertainty.halfWidth())
+	result.Chose("outer kernel", "%v", first)
+	return result, nil
+}
+
+func (s secondStage) design(ctx context.Context, x, y *mat.Dense) (*gp.Design, error) {
+	prior, err := chooseOn(ctx, x, y, s.search(x.RawMatrix().Rows))
+	if err != nil {
+		return nil, err
+	}
+	return gp.NewDesign(ctx, x, prior, s.solver)
+}
+
+func (s secondStage) quadratureOfF(ctx context.Context, levels []*mat.Dense) (result Result, err error) {
+	theta, err := s.joint.MapOuter(s.nodes)
+	if err != nil {
+		return result, err
+	}
+	var below, weights []float64
+	variance := 0.0
+	for l, level := range levels {
+		n, outputs := level.RawMatrix().Rows, level.RawMatrix().Cols/(1+emulator.Paths)
+		values, err := s.applyStrictly(blas.Block(level, 0, 0, n, outputs), blas.Rows(theta, 0, n))
+		if err != nil {
+			return result, err
+		}
+		change := slices.Clone(values)
+		if l > 0 {
+			floats.Sub(change, below[:n])
+		}
+		design, err := s.design(ctx, blas.Rows(s.nodes, 0, n), blas.Column(change))
+		if err != nil {
+			return result, err
+		}
+		if l == 0 {
+			result.Chose("outer kernel", "%v", design)
+		}
+		rule, posterior := design.Rule(s.outerBases()), design.Condition(blas.Column(change))
+		result.Estimate += floats.Dot(rule.Weights, change)
+		variance += rule.Variance * calibratedAmplitude(posterior)
+		below, weights = values, rule.Weights
+	}
+	inner := s.propagate(levels[len(levels)-1], blas.Rows(theta, 0, len(weights)), func(values []float64) float64 { return floats.Dot(weights, values) })
+	inner.spread = math.Hypot(inner.spread, math.Sqrt(variance))
+	if result.Interval = nestquad.Around(result.Estimate, inner.halfWidth()); len(levels) == 1 && floats.Min(below) == floats.Max(below) {
+		result.WithdrawInterval()
+	}
+	return result, nil
+}
+
+// calibratedAmplitude is the larger of the likelihood's σ² and leave-one-out's.
+// Each can be far too small when the kernel is smoother than the function.
+func calibratedAmplitude(p *gp.Posterior) float64 {
+	residuals, variances := p.LeaveOneOut()
+	sum := 0.0
+	for i, variance := range variances {
+		sum += residuals.At(i, 0) * residuals.At(i, 0) / variance
+	}
+	return max(p.Amplitudes[0], sum/float64(len(variances)))
+}

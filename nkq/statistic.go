@@ -1,0 +1,94 @@
+package nkq
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nestquad/nestquad"
+)
+
+// A Statistic is a summary of the distribution of f(J(θ)). The zero value is the mean.
+type Statistic struct {
+	kind  string
+	level float64
+}
+
+// Quantile is the value at risk: the least v with P(f ≤ v) ≥ level.
+func Quantile(level float64) Statistic { return Statistic{"quantile", level} }
+
+// Shortfall is the expected shortfall: the mean of the quantiles above level.
+func Shortfall(level float64) Statistic { return Statistic{"shortfall", level} }
+
+func (s Statistic) String() string {
+	if s.kind == "" {
+		return "mean"
+	}
+	return fmt.Sprintf("%s at %v", s.kind, s.level)
+}
+
+func (s Statistic) check() error {
+	if s.kind != "" && !(s.level > 0 && s.level < 1) {
+		return nestquad.BadInput("the level of a %s must lie strictly between 0 and 1, such as 0.99; got %v", s.kind, s.level)
+	}
+	return nil
+}
+
+// of returns the statistic of a weighted sample.
+func (s Statistic) of(values, weights []float64) float64 {
+	if s.kind == "" {
+		return stat.Mean(values, weights)
+	}
+	quantile := quantiles(values, weights, s.level)[0]
+	if s.kind == "quantile" {
+		return quantile
+	}
+	excess := 0.0 // Rockafellar and Uryasev's form, which holds with ties too
+	for i, v := range values {
+		excess += weights[i] * max(v-quantile, 0)
+	}
+	return quantile + excess/floats.Sum(weights)/(1-s.level)
+}
+
+// influence returns m such that a small change δ in f moves the statistic by E[m·δ].
+func (s Statistic) influence(values, weights []float64) []float64 {
+	m := slices.Repeat([]float64{1}, len(values))
+	if s.kind == "" {
+		return m
+	}
+	band := min(s.level, 1-s.level) / 2
+	ends := quantiles(values, weights, s.level-band, s.level+band)
+	if s.kind == "shortfall" {
+		ends = []float64{quantiles(values, weights, s.level)[0], math.Inf(1)}
+	}
+	for i, v := range values {
+		if v < ends[0] || v > ends[1] {
+			m[i] = 0
+		}
+	}
+	floats.Scale(1/stat.Mean(m, weights), m)
+	return m
+}
+
+// quantiles returns a weighted sample's quantiles at increasing levels.
+func quantiles(values, weights []float64, levels ...float64) []float64 {
+	type atom struct{ value, weight float64 }
+	atoms := make([]atom, len(values))
+	for i, v := range values {
+		atoms[i] = atom{v, weights[i]}
+	}
+	slices.SortFunc(atoms, func(a, b atom) int { return cmp.Compare(a.value, b.value) })
+	found, total, below, i := make([]float64, len(levels)), floats.Sum(weights), atoms[0].weight, 0
+	for k, level := range levels {
+		for below < level*total && i < len(atoms)-1 {
+			i++
+			below += atoms[i].weight
+		}
+		found[k] = atoms[i].value
+	}
+	return found
+}

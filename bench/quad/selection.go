@@ -1,0 +1,76 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"encoding/binary"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/nestquad/nestquad/kernels"
+	"github.com/nestquad/nestquad/measure"
+	"github.com/nestquad/nestquad/points"
+	"github.com/nestquad/nestquad/quad"
+)
+
+// sobolev selects 128 nodes for periodic Sobolev kernels, knowing nothing of lattices.
+func sobolev() {
+	ctx := context.Background()
+	fmt.Println("squared worst-case error at 128 nodes: median (largest) over seeds")
+	for _, c := range []struct {
+		dim, order int
+		published  float64
+	}{{1, 1, 2.01e-4}, {1, 3, 4.63e-13}, {2, 1, 1.40e-2}, {3, 3, 3.26e-4}} {
+		e := kernels.Embed(kernels.PeriodicSobolev{Order: c.order}, make([]measure.Base, c.dim))
+		var greedy, polished []float64
+		start := time.Now()
+		for seed := range uint64(*runs) {
+			rule := must(quad.Select(ctx, quad.Greedy(e, points.Take(points.NewSobol(c.dim, seed), 0, 16384)), 128))
+			greedy = append(greedy, math.Pow(rule.WorstCaseError(e), 2))
+			polished = append(polished, math.Pow(must(quad.Polish(ctx, rule.Nodes, e, quad.PolishOptions{})).WorstCaseError(e), 2))
+		}
+		slices.Sort(greedy)
+		slices.Sort(polished)
+		fmt.Printf("d=%d s=%d  published %.3g  greedy %.3g (%.3g)  polished %.3g (%.3g)  %.2f s a rule\n", c.dim, c.order, c.published,
+			greedy[*runs/2], greedy[*runs-1], polished[*runs/2], polished[*runs-1], time.Since(start).Seconds()/float64(*runs))
+	}
+}
+
+//go:embed greedy.py
+var greedyPeer string
+
+// selection times Greedy beside NumPy, on the same candidates.
+func selection() {
+	const nodes, pool = 512, 20000
+	for _, c := range []struct {
+		family      kernels.Family
+		dim         int
+		lengthscale float64
+	}{{kernels.Gaussian, 2, 0.05}, {kernels.Gaussian, 4, 0.4}, {kernels.Gaussian, 10, 1}, {kernels.Matern32, 4, 0.5}} {
+		candidates := points.Take(points.NewSobol(c.dim, 1), 0, pool)
+		e := kernels.Embed(kernels.Product{Family: c.family, Lengthscales: slices.Repeat([]float64{c.lengthscale}, c.dim)}, make([]measure.Base, c.dim))
+		var rule quad.Rule
+		ours := math.Inf(1)
+		for range 3 {
+			start := time.Now()
+			rule = must(quad.Select(context.Background(), quad.Greedy(e, candidates), nodes))
+			ours = min(ours, time.Since(start).Seconds())
+		}
+		var input bytes.Buffer // the peer gets the kernel means free
+		input.Write(must(binary.Append(nil, binary.LittleEndian, append(candidates.RawMatrix().Data, e.Means(candidates)...))))
+		peer := exec.Command("python", "-c", greedyPeer, c.family.String(), fmt.Sprint(c.dim), fmt.Sprint(c.lengthscale), fmt.Sprint(nodes))
+		peer.Stdin, peer.Stderr = &input, os.Stderr
+		var seconds, explained float64
+		if _, err := fmt.Sscan(string(must(peer.Output())), &seconds, &explained); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%-8v d=%-2d  ours %.3f s, squared error %.3g   NumPy %.3f s, %.3g   ratio %.1f\n",
+			c.family, c.dim, ours, math.Pow(rule.WorstCaseError(e), 2), seconds, e.Integral-explained, seconds/ours)
+	}
+}

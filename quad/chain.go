@@ -1,0 +1,88 @@
+package quad
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
+)
+
+// studentFactor turns a standard error with the given degrees of freedom into a 95% half-width.
+func studentFactor(freedom float64) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: max(1, freedom)}.Quantile(0.975)
+}
+
+// A chainMean is the mean of a stationary series.
+type chainMean struct {
+	mean, halfWidth float64
+	effective       float64 // the number of independent draws that would be as good
+}
+
+// meanOfChain sums autocovariances by Geyer's (1992) initial monotone sequence.
+// A long series is first averaged in batches, which bounds the number of lags.
+func meanOfChain(series []float64) chainMean {
+	n := len(series)
+	c := chainMean{mean: stat.Mean(series, nil), halfWidth: math.Inf(1), effective: float64(n)}
+	centred := append([]float64(nil), series...)
+	floats.AddConst(-c.mean, centred)
+	unit := floats.Norm(centred, math.Inf(1))
+	if n < 4 || allEqual(series) {
+		return c
+	}
+	floats.Scale(1/unit, centred)
+	size := (n + 4095) / 4096
+	batches := make([]float64, n/size)
+	for b := range batches {
+		batches[b] = stat.Mean(centred[b*size:][:size], nil)
+	}
+	m := len(batches)
+	lag := func(k int) float64 { return floats.Dot(batches[k:], batches[:m-k]) / float64(m-1) }
+	sum, previous, lags := -lag(0), math.Inf(1), 0
+	for ; lags+1 < m; lags += 2 {
+		if previous = min(previous, lag(lags)+lag(lags+1)); previous <= 0 {
+			break
+		}
+		sum += 2 * previous
+	}
+	variance := max(sum, lag(0)/2) / float64(m) // antithetic chains get limited credit
+	c.halfWidth = unit * math.Sqrt(variance) * studentFactor(float64(m)/float64(max(1, 2*lags-1)))
+	c.effective = floats.Dot(centred, centred) / float64(n-1) / variance
+	return c
+}
+
+func allEqual(values []float64) bool { return floats.Min(values) == floats.Max(values) }
+
+// Mean is the plain mean of draws, with an interval that allows for
+// autocorrelation. Give them in the order in which they were made.
+func Mean(values []float64) (nestquad.Result, error) {
+	if err := checkValues(values); err != nil {
+		return nestquad.Result{}, err
+	}
+	c := meanOfChain(values)
+	r := nestquad.Result{
+		Estimate: c.mean, Interval: nestquad.Around(c.mean, c.halfWidth),
+		Evaluations: len(values), Method: "mean", Status: nestquad.StatusData,
+	}
+	if allEqual(values) {
+		r.WithdrawInterval()
+		return r, nil
+	}
+	r.Chose("effective draws", "%.0f", c.effective)
+	if c.effective < fewDraws {
+		r.Warn("the draws are worth only about %.0f independent ones, too few to trust the interval", c.effective)
+	}
+	return r, nil
+}
+
+const fewDraws = 30
+
+func checkValues(values []float64) error {
+	if len(values) == 0 {
+		return nestquad.BadInput("there are no values")
+	}
+	return checkRows(blas.Column(values), blas.Column(values))
+}

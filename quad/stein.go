@@ -1,0 +1,258 @@
+package quad
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/kernels"
+)
+
+// A Functional is one form of control functional: a Stein kernel on the whitened
+// draws, and polynomials that make the rule exact to that degree under a normal.
+type Functional struct {
+	Kernel kernels.Stein
+	Degree int     // 0 is the plain control functional; more is the semi-exact form
+	Nugget float64 // relative to the number of variables, which is about k(x, x)
+}
+
+// SteinOptions steer Stein. The zero value chooses everything.
+type SteinOptions struct {
+	// Functionals are the candidates, of which each output takes the one that best
+	// predicts held-out draws. Nil is a range from smooth to rough.
+	Functionals []Functional
+	// Biased says that the draws need not follow the density, as those of an
+	// approximate sampler do not. The scores are then trusted without a check.
+	Biased bool
+	// Solver, by default, is dense up to 2,048 distinct draws and Nyström's beyond.
+	Solver gp.Solver
+}
+
+// A Reweighting is an estimate from existing rows, with the weight that it gave to each.
+type Reweighting struct {
+	nestquad.Result
+	Weights []float64 `json:"-"`
+}
+
+const (
+	steinDense  = 2048 // distinct draws
+	steinRank   = 768
+	steinTuning = 1200 // distinct draws on which functionals are compared
+	steinFewest = 20
+)
+
+// Stein estimates the mean of each column of values under a density known up to
+// a constant. Row i of scores is the gradient of the log density at row i of
+// draws. Rows may repeat and be autocorrelated: give them in the chain's order.
+//
+// The density must be smooth and vanish at any bound of its variables. Where the
+// draws contradict that, or no functional helps, the result is the plain Mean.
+func Stein(ctx context.Context, draws, scores, values *mat.Dense, opt SteinOptions) ([]Reweighting, error) {
+	if err := opt.check(draws, scores, values); err != nil {
+		return nil, err
+	}
+	results := make([]Reweighting, values.RawMatrix().Cols)
+	for k := range results {
+		results[k].Result, _ = Mean(mat.Col(nil, k, values)) // the values have been checked
+		results[k].Weights = equalWeights(draws).Weights
+	}
+	keepPlain := func(format string, args ...any) ([]Reweighting, error) {
+		for k := range results {
+			results[k].Warn("the plain mean is given, because "+format, args...)
+		}
+		return results, nil
+	}
+	s := steinRun{distinct: mergeRepeats(draws, values), solver: opt.Solver}
+	if s.len() < steinFewest {
+		return keepPlain("Stein weights need %d distinct draws and there are %d", steinFewest, s.len())
+	}
+	points, err := whiten(draws, scores)
+	if err != nil {
+		return nil, err
+	}
+	if !opt.Biased {
+		if sound, err := checkScores(points); err != nil {
+			return nil, err
+		} else if !sound {
+			return keepPlain("the draws contradict the scores: check that the rows and columns match, that the chain has converged, and that no variable is cut off at a bound")
+		}
+	}
+	s.distinct = mergeRepeats(points, values)
+	if s.solver.Method == gp.Auto && s.len() > steinDense {
+		s.solver = lowRankSolver(s.solver)
+	}
+	if opt.Functionals == nil {
+		opt.Functionals = functionals(draws.RawMatrix().Cols, min(s.len(), steinTuning))
+	}
+	chosen, err := s.choose(ctx, opt.Functionals)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range slices.Compact(slices.Sorted(slices.Values(chosen))) {
+		rule, heldOut, err := s.crossFit(ctx, opt.Functionals[c])
+		if err != nil {
+			return nil, err
+		}
+		for k := range results {
+			if chosen[k] == c && results[k].Interval != nil {
+				s.improve(&results[k], opt.Functionals[c], rule, mat.Col(nil, k, values), mat.Col(nil, k, heldOut), opt.Biased)
+			}
+		}
+	}
+	return results, nil
+}
+
+func (opt SteinOptions) check(draws, scores, values *mat.Dense) error {
+	for _, m := range []*mat.Dense{scores, values} {
+		if err := checkRows(draws, m); err != nil {
+			return err
+		}
+	}
+	if a, b := draws.RawMatrix().Cols, scores.RawMatrix().Cols; a != b {
+		return nestquad.BadInput("got %d variables and %d columns of scores; give one for each", a, b)
+	}
+	if opt.Functionals != nil && len(opt.Functionals) == 0 {
+		return nestquad.BadInput("the list of functionals is empty; nil chooses them")
+	}
+	for _, f := range opt.Functionals {
+		if !(f.Kernel.Lengthscale > 0) || f.Degree < 0 || affordableDegree(draws.RawMatrix().Cols, f.Degree, draws.RawMatrix().Rows/2) < f.Degree {
+			return nestquad.BadInput("a functional needs a positive lengthscale, and a degree with two draws for each polynomial; got %v and degree %d", f.Kernel, f.Degree)
+		}
+	}
+	return nil
+}
+
+// functionals lists the default candidates for n distinct draws.
+func functionals(dim, n int) (list []Functional) {
+	for _, c := range []struct {
+		scale, nugget float64
+		degree        int
+	}{
+		{5, 1e-12, 2}, {2, 1e-12, 2}, {2, 1e-9, 3}, {3, 1e-7, 2}, {1, 1e-8, 2}, {2, 1e-4, 2},
+		{1, 1e-2, 2}, {0.4, 1e-4, 1}, {1, 0.3, 1}, {0.4, 0.1, 0}, {1, 100, 2}, {1, 100, 1},
+	} {
+		f := Functional{kernels.Stein{Lengthscale: c.scale * math.Sqrt(float64(dim))}, affordableDegree(dim, c.degree, n/2), c.nugget}
+		if !slices.Contains(list, f) {
+			list = append(list, f)
+		}
+	}
+	return list
+}
+
+type steinRun struct {
+	distinct
+	solver gp.Solver
+}
+
+func (f Functional) rule(ctx context.Context, d distinct, solver gp.Solver) (*BayesianRule, error) {
+	dim := d.points.RawMatrix().Cols / 2
+	return NewRule(ctx, d.points, f.Kernel.Embedding(), RuleOptions{
+		Exact: newSteinPolynomials(dim, f.Degree), Nugget: f.Nugget * float64(dim), Noise: d.noise, Solver: solver,
+	})
+}
+
+// control fits the training draws, and returns the part of the fit that has mean zero, at other points.
+func (f Functional) control(ctx context.Context, training distinct, at *mat.Dense, solver gp.Solver) (*mat.Dense, error) {
+	rule, err := f.rule(ctx, training, solver)
+	if err != nil {
+		return nil, err
+	}
+	control, level := rule.design.Condition(training.values).Mean.At(at), rule.Apply(training.values)
+	for i := range at.RawMatrix().Rows {
+		floats.Sub(control.RawRowView(i), level)
+	}
+	return control, nil
+}
+
+// choose returns, for each output, the candidate that leaves the least variance in held-out draws.
+func (s steinRun) choose(ctx context.Context, candidates []Functional) ([]int, error) {
+	chosen := make([]int, s.values.RawMatrix().Cols)
+	if len(candidates) == 1 {
+		return chosen, nil
+	}
+	thinned := make([]int, min(s.len(), steinTuning))
+	for i := range thinned {
+		thinned[i] = i * s.len() / len(thinned)
+	}
+	sample := s.pick(thinned)
+	kept, held := fold(len(thinned), 2, 4)
+	training, test := sample.pick(kept), sample.pick(held)
+	spreads := mat.NewDense(len(chosen), len(candidates), nil)
+	err := blas.Try(ctx, len(candidates), func(c int) error {
+		residuals, err := candidates[c].control(ctx, training, test.points, gp.Solver{Method: gp.Dense})
+		if err != nil {
+			return err
+		}
+		residuals.Sub(test.values, residuals)
+		for k := range chosen {
+			column := mat.Col(nil, k, residuals)
+			floats.AddConst(-stat.Mean(column, nil), column)
+			spreads.Set(k, c, floats.Norm(column, 2))
+		}
+		return nil
+	})
+	for k := range chosen {
+		chosen[k] = floats.MinIdx(spreads.RawRowView(k))
+	}
+	return chosen, err
+}
+
+// crossFit returns the rule on all the draws, and at each draw the control of a fit that did not see it.
+func (s steinRun) crossFit(ctx context.Context, f Functional) (rule *BayesianRule, heldOut *mat.Dense, err error) {
+	folds := 5
+	if s.len() > 2*steinDense { // half of a long chain fits almost as well as all of it
+		folds = 2
+	}
+	heldOut = mat.NewDense(s.len(), s.values.RawMatrix().Cols, nil)
+	err = blas.Try(ctx, folds+1, func(k int) (err error) {
+		if k == 0 {
+			rule, err = f.rule(ctx, s.distinct, s.solver)
+			return err
+		}
+		kept, held := fold(s.len(), k-1, folds)
+		control, err := f.control(ctx, s.pick(kept), blas.Pick(s.points, held), s.solver)
+		if err == nil {
+			blas.Rows(heldOut, held[0], held[0]+len(held)).Copy(control)
+		}
+		return err
+	})
+	return rule, heldOut, err
+}
+
+// improve replaces the plain mean in r, if the rule does better. Values less
+// their held-out controls form a chain whose mean is the truth, and whose spread
+// bounds the error of the rule, which has seen more draws.
+func (s steinRun) improve(r *Reweighting, f Functional, rule *BayesianRule, values, heldOut []float64, biased bool) {
+	weights, estimate := make([]float64, len(values)), r.Estimate
+	for i, node := range s.node {
+		weights[i] = rule.Weights[node] * s.noise[node]
+		estimate += weights[i] * (values[i] - r.Estimate)
+		values[i] -= heldOut[node]
+	}
+	c := meanOfChain(values)
+	if allEqual(values) {
+		c.halfWidth = 0
+	}
+	halfWidth := math.Hypot(c.halfWidth, estimate-c.mean) + 64*epsilon*r.Interval.HalfWidth()*float64(len(values))
+	switch {
+	case biased:
+	case !(halfWidth < r.Interval.HalfWidth()):
+		r.Chose("stein", "no control functional beat the plain mean")
+		return
+	case math.Abs(estimate-r.Estimate) > 3*r.Interval.HalfWidth():
+		r.Warn("the plain mean is given, because the Stein estimate %.6g is far from it: the scores may be wrong, or the chain may not have converged", estimate)
+		return
+	}
+	r.Chose("plain mean", "%.6g ± %.2g", r.Estimate, r.Interval.HalfWidth())
+	r.Chose("functional", "%v; polynomials of degree %d; %d distinct draws", rule.design, f.Degree, s.len())
+	r.Estimate, r.Interval, r.Method, r.Weights = estimate, nestquad.Around(estimate, halfWidth), "stein", weights
+}
+
+func lowRankSolver(s gp.Solver) gp.Solver { _ = steinRank; return s }

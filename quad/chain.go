@@ -5,16 +5,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/internal/emulator"
 )
-
-// studentFactor turns a standard error with the given degrees of freedom into a 95% half-width.
-func studentFactor(freedom float64) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: max(1, freedom)}.Quantile(0.975)
-}
 
 // A chainMean is the mean of a stationary series.
 type chainMean struct {
@@ -49,7 +44,7 @@ func meanOfChain(series []float64) chainMean {
 		sum += 2 * previous
 	}
 	variance := max(sum, lag(0)/2) / float64(m) // antithetic chains get limited credit
-	c.halfWidth = unit * math.Sqrt(variance) * studentFactor(float64(m)/float64(max(1, 2*lags-1)))
+	c.halfWidth = unit * math.Sqrt(variance) * emulator.StudentFactor(float64(m)/float64(max(1, 2*lags-1)))
 	c.effective = floats.Dot(centred, centred) / float64(n-1) / variance
 	return c
 }

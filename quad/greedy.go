@@ -120,25 +120,13 @@ func (s *greedy) shortlist() {
 	s.short = short
 }
 
-// preferHugePages, where the system allows, spares a large fresh slice most of
-// its page faults, which otherwise take a third of Greedy's time.
-var preferHugePages = func([]float64) {}
-
-func newPanel(candidates int) *mat.Dense {
-	panel := mat.NewDense(panelRows, candidates, nil)
-	if data := panel.RawMatrix().Data; len(data) >= 1<<19 {
-		preferHugePages(data)
-	}
-	return panel
-}
-
 // absorb conditions p on the nodes that it has not seen: a block step of
 // Cholesky's factorisation for each panel that they fall in.
 func (s *greedy) absorb(p *pool) {
 	for p.rank < len(s.rows) {
 		offset := p.rank % panelRows
 		if offset == 0 {
-			p.panels = append(p.panels, newPanel(len(p.variance)))
+			p.panels = append(p.panels, blas.NewLarge(panelRows, len(p.variance)))
 		}
 		width := min(len(s.rows)-p.rank, panelRows-offset)
 		rows := mat.NewDense(width, p.rank+width, nil)

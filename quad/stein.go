@@ -1,6 +1,7 @@
 package quad
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -86,7 +87,7 @@ func Stein(ctx context.Context, draws, scores, values *mat.Dense, opt SteinOptio
 	}
 	s.distinct = mergeRepeats(points, values)
 	if s.solver.Method == gp.Auto && s.len() > steinDense {
-		s.solver = lowRankSolver(s.solver)
+		s.solver.Method, s.solver.Rank = gp.Nystrom, cmp.Or(s.solver.Rank, steinRank)
 	}
 	if opt.Functionals == nil {
 		opt.Functionals = functionals(draws.RawMatrix().Cols, min(s.len(), steinTuning))
@@ -254,5 +255,3 @@ func (s steinRun) improve(r *Reweighting, f Functional, rule *BayesianRule, valu
 	r.Chose("functional", "%v; polynomials of degree %d; %d distinct draws", rule.design, f.Degree, s.len())
 	r.Estimate, r.Interval, r.Method, r.Weights = estimate, nestquad.Around(estimate, halfWidth), "stein", weights
 }
-
-func lowRankSolver(s gp.Solver) gp.Solver { _ = steinRank; return s }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/emulator"
 )
 
 // A Tail describes the extreme values of a sample.
@@ -98,7 +99,7 @@ func TruncatedMean(values []float64) (nestquad.Result, error) {
 		r.Warn("the tail is so heavy (shape %.2f) that the mean may not exist: no interval is given", tail.Shape)
 	default:
 		floats.AddConst(-r.Estimate, sorted)
-		r.Interval = nestquad.Around(r.Estimate, studentFactor(float64(n-1))*floats.Norm(sorted, 2)/float64(n))
+		r.Interval = nestquad.Around(r.Estimate, emulator.StudentFactor(float64(n-1))*floats.Norm(sorted, 2)/float64(n))
 		// Beyond a level M, a Pareto tail has a mean excess of M·ξ/(1 − ξ). The
 		// chance of passing the level is about (clipped + 1)/n, and seldom twice that.
 		beyond := 2 * (clipped + 1) / float64(n) * shape / (1 - shape)

@@ -1,0 +1,5 @@
+package child
+
+import "syscall"
+
+func newFamily() (*session, error) { return newSession(&syscall.SysProcAttr{Setsid: true}) }

@@ -43,7 +43,7 @@ func Estimate(ctx context.Context, p Problem, o Options) (Result, error) {
 	if r.Statistic != (Statistic{}) {
 		result.Chose("statistic", "%v", r.Statistic)
 	}
-	if !r.varied {
+	if !r.varied && result.Interval != nil {
 		result.WithdrawInterval()
 	}
 	r.Tolerance.Settle(&result.Result)

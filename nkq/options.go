@@ -158,6 +158,8 @@ func (o Options) resolved() (Options, error) {
 		o.Method = NKQ
 	}
 	switch {
+	case o.Method < Auto || o.Method > MLKQ || o.Points < Designed || o.Points > Sobol || o.Stage2 < Smooth || o.Stage2 > Paper:
+		return o, nestquad.BadInput("the method, the points and the second stage must be among this package's constants")
 	case min(o.Inner, o.Outer, o.Budget) < 0:
 		return o, nestquad.BadInput("the budget and the numbers of inner and outer nodes must be positive")
 	case max(o.Inner, o.Outer) > MaxNodes:

@@ -79,10 +79,13 @@ func NewRule(ctx context.Context, nodes *mat.Dense, bases []measure.Base, prior 
 	// standardised leave-one-out residuals e_i; then √(rule.Variance/n)·Σ ±e_i is a
 	// draw of the error. It is linear in the values, so the draws at different θ
 	// are as correlated as the errors are. With Q the precision, e = diag(Q)^−½·Q·y.
+	//
+	// That trusts σ² to be the same everywhere. In the tails and at kinks it is
+	// not, so each node counts for at least its own weight times its own residual.
 	signs := emulator.Signs(n, 0)
 	_, variances := design.Condition(blas.Column(rule.Weights)).LeaveOneOut()
 	for i, variance := range variances {
-		floats.Scale(math.Sqrt(variance*rule.Variance/float64(n)), signs.RawRowView(i))
+		floats.Scale(max(math.Sqrt(variance*rule.Variance/float64(n)), math.Abs(rule.Weights[i])*variance), signs.RawRowView(i))
 	}
 	residuals, _ := design.Condition(signs).LeaveOneOut()
 	for i, variance := range variances {

@@ -55,7 +55,7 @@ func FromSamples(ctx context.Context, s Samples, f Outer, o Options) (Result, er
 		return Result{}, err
 	}
 	result.Method, result.Evaluations, result.Seed, result.Status = NKQ.String(), r.Budget, r.Seed, nestquad.StatusData
-	if r.observe(s.Values); !r.varied {
+	if r.observe(s.Values); !r.varied && result.Interval != nil {
 		result.WithdrawInterval()
 	}
 	return result, nil

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
@@ -86,6 +87,10 @@ func (s *firstStage) independent(ctx context.Context, dst, values *mat.Dense, fi
 		return err
 	}
 	errs := mat.NewDense(blocks, outputs, nil)
+	// Fresh nodes do not average out what every set misses, such as the far tails.
+	// A few sets' weighted leave-one-out residuals measure that part.
+	stride := (blocks + biasProbes - 1) / biasProbes
+	biases := mat.NewDense((blocks+stride-1)/stride, outputs, nil)
 	designs := sync.Pool{New: func() any { return new(gp.Design) }} // one Gram matrix a worker
 	err = blas.Try(ctx, blocks, func(t int) error {
 		design := designs.Get().(*gp.Design)
@@ -97,12 +102,25 @@ func (s *firstStage) independent(ctx context.Context, dst, values *mat.Dense, fi
 			s.description = design.String()
 		}
 		rule, y := design.Rule(s.bases), blas.Rows(values, t*n, (t+1)*n)
-		for k, amplitude := range design.Condition(y).Amplitudes {
+		posterior := design.Condition(y)
+		if t%stride == 0 {
+			residuals, _ := posterior.LeaveOneOut()
+			blas.AddProduct(blas.Rows(biases, t/stride, t/stride+1), 1, mat.NewDense(1, n, rule.Weights), residuals)
+		}
+		for k, amplitude := range posterior.Amplitudes {
 			dst.Set(t, k, floats.Dot(rule.Weights, mat.Col(nil, k, y)))
 			errs.Set(t, k, math.Sqrt(amplitude*rule.Variance))
 		}
 		return nil
 	})
 	emulator.Perturb(dst, errs, points.Split(s.seed, first))
+	shared, bias := mat.NewDense(1, (1+emulator.Paths)*outputs, nil), mat.NewDense(1, outputs, nil)
+	bias.Apply(func(_, k int, _ float64) float64 { return stat.Mean(mat.Col(nil, k, biases), nil) }, bias)
+	emulator.Perturb(shared, bias, s.seed)
+	for t := range blocks {
+		floats.Add(dst.RawRowView(t), shared.RawRowView(0))
+	}
 	return err
 }
+
+const biasProbes = 8

@@ -74,7 +74,8 @@ func (s Statistic) influence(values, weights []float64) []float64 {
 	return m
 }
 
-// quantiles returns a weighted sample's quantiles at increasing levels.
+// quantiles returns a weighted sample's quantiles at increasing levels. Each
+// value stands at the middle of its weight, which takes away a bias of half a step.
 func quantiles(values, weights []float64, levels ...float64) []float64 {
 	type atom struct{ value, weight float64 }
 	atoms := make([]atom, len(values))
@@ -82,13 +83,14 @@ func quantiles(values, weights []float64, levels ...float64) []float64 {
 		atoms[i] = atom{v, weights[i]}
 	}
 	slices.SortFunc(atoms, func(a, b atom) int { return cmp.Compare(a.value, b.value) })
-	found, total, below, i := make([]float64, len(levels)), floats.Sum(weights), atoms[0].weight, 0
+	found, total, below, i := make([]float64, len(levels)), floats.Sum(weights), atoms[0].weight/2, 0
 	for k, level := range levels {
-		for below < level*total && i < len(atoms)-1 {
-			i++
-			below += atoms[i].weight
+		for ; i+1 < len(atoms) && below+(atoms[i].weight+atoms[i+1].weight)/2 < level*total; i++ {
+			below += (atoms[i].weight + atoms[i+1].weight) / 2
 		}
-		found[k] = atoms[i].value
+		if found[k] = atoms[i].value; i+1 < len(atoms) && below < level*total {
+			found[k] += (atoms[i+1].value - atoms[i].value) * (level*total - below) * 2 / (atoms[i].weight + atoms[i+1].weight)
+		}
 	}
 	return found
 }

@@ -46,3 +46,13 @@ func Upper(m *mat.Dense) blas64.Symmetric {
 	raw := m.RawMatrix()
 	return blas64.Symmetric{Uplo: gonum.Upper, N: raw.Rows, Stride: raw.Stride, Data: raw.Data}
 }
+
+// AddColumnDots adds to dst[j] alpha times the dot product of column j of a with that of b.
+func AddColumnDots(dst []float64, alpha float64, a, b *mat.Dense) {
+	for i := range a.RawMatrix().Rows {
+		other := b.RawRowView(i)
+		for j, v := range a.RawRowView(i) {
+			dst[j] += alpha * v * other[j]
+		}
+	}
+}

@@ -56,11 +56,12 @@ type backend interface {
 
 // An outcome records how a Design was solved.
 type outcome struct {
-	method Method
-	kernel kernels.Kernel // the prior's, unless the method needed another
-	jitter float64
-	rank   int
-	detail string
+	method  Method
+	kernel  kernels.Kernel
+	standIn bool // kernel is not the prior's, because the method needed another
+	jitter  float64
+	rank    int
+	detail  string
 }
 
 // NewDesign factors prior at the rows of nodes, which it keeps.
@@ -194,6 +195,9 @@ func (d *Design) Rule(bases []measure.Base) Rule {
 		_, trendMeans = d.prior.Trend.(Integrable).Integrate(bases, nil)
 	}
 	_, means := d.backend.functions().(Integrable).Integrate(bases, nil)
+	if d.ran.method == Features {
+		return d.rule(means, trendMeans, floats.Dot(means, means))
+	}
 	return d.rule(means, trendMeans, kernels.Integral(d.ran.kernel.(kernels.Separable), bases))
 }
 
@@ -201,8 +205,29 @@ func (d *Design) Rule(bases []measure.Base) Rule {
 // each row of a matrix, the means of the trend's functions (nil with ZeroMean)
 // and the kernel's double integral.
 func (d *Design) RuleFor(kernelMeans func(x *mat.Dense) []float64, trendMeans []float64, integral float64) Rule {
+	if d.ran.standIn {
+		return d.ruleThroughProxy(kernelMeans, trendMeans, integral)
+	}
 	centres := d.backend.functions().(sections).centres
 	return d.rule(slices.Clone(kernelMeans(centres)), slices.Clone(trendMeans), integral)
+}
+
+// ruleThroughProxy is RuleFor where the means given are not those of the kernel
+// that ran. A dense rule on some of the nodes takes the measure's place.
+func (d *Design) ruleThroughProxy(kernelMeans func(x *mat.Dense) []float64, trendMeans []float64, integral float64) Rule {
+	prior := Prior{Kernel: d.prior.Kernel, Nugget: d.prior.Nugget / float64(d.Len()), ZeroMean: true}
+	size := min(2048, int(math.Sqrt(float64(d.solver.memory())/32)))
+	nodes := blas.Pick(d.nodes, subset(d.Len(), size))
+	proxy, err := NewDesign(context.Background(), nodes, prior, Solver{Method: Dense})
+	if err != nil {
+		panic(err) // jitter makes any Product's Gram matrix definite
+	}
+	stand := proxy.RuleFor(kernelMeans, nil, integral)
+	weights := blas.Column(stand.Weights)
+	embedding := kernels.Times(d.ran.kernel, nodes, nodes, weights)
+	rule := d.rule(weightedSums(d.backend.functions(), nodes, weights), slices.Clone(trendMeans), floats.Dot(stand.Weights, embedding.RawMatrix().Data))
+	rule.Variance += stand.Variance
+	return rule
 }
 
 // rule overwrites its arguments.
@@ -234,17 +259,9 @@ func (d *Design) Project(x *mat.Dense) *Projection {
 func (p *Projection) Variances() []float64 {
 	variances := make([]float64, p.points.RawMatrix().Rows)
 	p.design.ran.kernel.Diagonal(variances, p.points)
-	addProducts := func(sign float64, a, b *mat.Dense) {
-		for i := range a.RawMatrix().Rows {
-			other := b.RawRowView(i)
-			for j, v := range a.RawRowView(i) {
-				variances[j] += sign * v * other[j]
-			}
-		}
-	}
-	addProducts(-1, p.explained.left, p.explained.right)
+	blas.AddColumnDots(variances, -1, p.explained.left, p.explained.right)
 	if p.gap != nil {
-		addProducts(1, p.gap, p.gap)
+		blas.AddColumnDots(variances, 1, p.gap, p.gap)
 	}
 	for j, v := range variances {
 		variances[j] = max(v, 0)

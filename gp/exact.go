@@ -124,12 +124,7 @@ func (e *exact) condition(y *mat.Dense) fit {
 			f.trend.Add(f.trend, &step)
 		}
 	}
-	for i := range e.system.Len() {
-		right := h.right.RawRowView(i)
-		for k, v := range h.left.RawRowView(i) {
-			f.misfits[k] += v * right[k]
-		}
-	}
+	blas.AddColumnDots(f.misfits, 1, h.left, h.right)
 	e.finish(h.right)
 	f.precise = func() (*mat.Dense, []float64) { return mat.DenseCopyOf(h.right), e.precisions() }
 	return f

@@ -2,6 +2,8 @@ package gp
 
 import (
 	"context"
+	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -30,6 +32,7 @@ type lowRank struct {
 	basis    Basis
 	trend    Basis      // nil with ZeroMean
 	shift    *mat.Dense // C
+	nodes    *mat.Dense
 	noise    []float64
 	system   *solve.LowRank
 }
@@ -39,10 +42,9 @@ const largestKept = 256 << 20
 
 // factor makes the system at nodes, in about the given memory.
 func (l *lowRank) factor(ctx context.Context, nodes *mat.Dense, memory int64) (err error) {
+	l.nodes = nodes
 	m := l.features.Len()
-	f := solve.Factor{Columns: l.columns(), Fill: func(dst *mat.Dense, from int) {
-		l.fill(dst, blas.Rows(nodes, from, from+dst.RawMatrix().Rows))
-	}}
+	f := solve.RowsOf(nodes, l.columns(), l.fill)
 	f.Keep = 8*int64(len(l.noise))*int64(f.Columns) <= min(largestKept, memory/4)
 	if l.trend != nil {
 		f.Penalty = mat.NewDense(m, f.Columns, nil)
@@ -54,6 +56,9 @@ func (l *lowRank) factor(ctx context.Context, nodes *mat.Dense, memory int64) (e
 	l.system, err = solve.NewLowRank(ctx, f, l.noise)
 	return err
 }
+
+// subset returns a fixed random choice of up to most of n rows.
+func subset(n, most int) []int { return rand.New(rand.NewPCG(1, 2)).Perm(n)[:min(n, most)] }
 
 func (l *lowRank) columns() int {
 	if l.trend == nil {
@@ -78,14 +83,33 @@ func (l *lowRank) functions() Basis { return l.basis }
 
 func (l *lowRank) rule(means, trendMeans []float64, integral float64) Rule {
 	l.features.Whiten(blas.Column(means))
-	missed := max(0, integral-floats.Dot(means, means))
-	if l.trend != nil {
-		blas.AddInnerProducts(blas.Column(trendMeans), -1, l.shift, blas.Column(means))
-	}
 	all := slices.Concat(means, trendMeans)
+	if l.trend != nil {
+		blas.AddInnerProducts(blas.Column(all[len(means):]), -1, l.shift, blas.Column(means))
+	}
 	weights := l.system.Weights(blas.Column(all))
+	// The rule must integrate the trend exactly, or a large level in the values
+	// would become error. Nearly dependent features can leave it short of that.
+	for pass := 0; l.trend != nil && pass < 3; pass++ {
+		shortfall := floats.SubTo(make([]float64, len(trendMeans)), trendMeans, weightedSums(l.trend, l.nodes, weights))
+		if floats.Norm(shortfall, math.Inf(1)) < 1e-12*max(1, floats.Norm(trendMeans, math.Inf(1))) {
+			break
+		}
+		weights.Add(weights, l.system.Weights(blas.Column(append(make([]float64, len(means)), shortfall...))))
+	}
 	l.system.Spread(blas.Column(all))
-	return Rule{weights.RawMatrix().Data, missed + floats.Dot(all, all)}
+	return Rule{weights.RawMatrix().Data, max(0, integral-floats.Dot(means, means)) + floats.Dot(all, all)}
+}
+
+// weightedSums applies a rule, with its weights in one column, to each function of b.
+func weightedSums(b Basis, nodes, weights *mat.Dense) []float64 {
+	n, rows := nodes.RawMatrix().Rows, min(1024, max(16, blockEntries/b.Len()))
+	sums := mat.NewDense(b.Len(), 1, nil)
+	for from := 0; from < n; from += rows {
+		to := min(from+rows, n)
+		blas.AddInnerProducts(sums, 1, evaluate(b, blas.Rows(nodes, from, to)), blas.Rows(weights, from, to))
+	}
+	return sums.RawMatrix().Data
 }
 
 func (l *lowRank) project(x *mat.Dense) (explained halves, gap *mat.Dense) {

@@ -31,16 +31,17 @@ func (d *Design) lowRankBytes(rank int) int64 {
 // rankThatFits is the largest rank that leaves a quarter of the memory for holding the factor.
 func (d *Design) rankThatFits() int {
 	spare := float64(d.solver.memory()-d.vectorBytes()) * 3 / 4
-	return min(d.Len(), int(math.Sqrt(max(0, spare)/squareBytes))-d.prior.terms())
+	return int(math.Sqrt(max(0, spare)/squareBytes)) - d.prior.terms()
 }
+
+func (d *Design) affordableRank() int { return max(512, int(math.Sqrt(largestWork/float64(d.Len())))) }
 
 // largestRank is how far a Nyström factor may grow.
 func (d *Design) largestRank() int {
 	if d.solver.Rank > 0 {
 		return min(d.solver.Rank, d.Len())
 	}
-	affordable := max(512, int(math.Sqrt(largestWork/float64(d.Len()))))
-	return min(d.Len(), max(smallestRank, min(affordable, d.rankThatFits())))
+	return min(d.Len(), max(smallestRank, min(d.affordableRank(), d.rankThatFits())))
 }
 
 func (d *Design) growNystrom(ctx context.Context, rank int, noise []float64) (*leverage.Nystrom, error) {

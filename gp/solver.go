@@ -3,6 +3,7 @@ package gp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/kernels"
 )
 
 // DefaultMaxMemory is the memory that one solve may take unless a Solver says otherwise.
@@ -31,13 +33,18 @@ type Method int
 const (
 	// Auto takes the cheapest exact method that applies, counting Nystrom as exact
 	// when it converges. Where none fits, it takes Nystrom at the largest rank that does.
-	Auto    Method = iota
-	Dense          // Cholesky
-	Nystrom        // pivoted landmarks, until what they miss is far below the nugget
-	Markov         // Kalman's filter, for a Matérn kernel along one axis
+	Auto      Method = iota
+	Dense            // Cholesky
+	Nystrom          // pivoted landmarks, until what they miss is far below the nugget
+	Features         // Fourier features in place of a Matérn or Gaussian kernel
+	Sparse           // a Wendland kernel, in place of a Matérn or Gaussian one if need be
+	CG               // conjugate gradients on the exact system, preconditioned by Nystrom
+	Markov           // Kalman's filter, for a Matérn kernel along one axis
+	Kronecker        // for a product kernel on a tensor grid
+	FFT              // for a periodic Sobolev kernel on a lattice
 )
 
-var methodNames = [...]string{"auto", "dense", "nystrom", "markov"}
+var methodNames = [...]string{"auto", "dense", "nystrom", "features", "sparse", "cg", "markov", "kronecker", "fft"}
 
 func (m Method) String() string { return methodNames[m] }
 
@@ -67,10 +74,12 @@ const (
 	alwaysDense  = 512     // up to here nothing is much faster
 	worthNystrom = 1024    // above this a failed try at Nystrom adds little to a dense solve
 	largestDense = 1 << 14 // above this a dense solve takes longer than Nystrom at its largest rank
-	// A Markov mean has a term for each node, so for a large noisy table, whose
-	// mean is wanted at every row and whose rank is low, Nystrom is the better.
-	largestNoisyMarkov, noisyNugget = 1 << 15, 1e-4
 )
+
+// largeAndNoisy marks a table whose fitted mean is likely to be wanted at every
+// row. Its numerical rank is low, and a Nyström mean has only that many terms,
+// where an exact one has a term for each row.
+func (d *Design) largeAndNoisy() bool { return d.Len() > 1<<15 && d.prior.Nugget >= 1e-4 }
 
 // factor sets d's backend.
 func (d *Design) factor(ctx context.Context) error {
@@ -79,18 +88,46 @@ func (d *Design) factor(ctx context.Context) error {
 		return d.useDense(ctx)
 	case Nystrom:
 		return d.useNystrom(ctx, d.largestRank(), nil)
+	case Features:
+		return d.useFeatures(ctx)
+	case Sparse:
+		return d.useSparse(ctx, d.Len())
+	case CG:
+		return d.useCG(ctx)
 	case Markov:
 		return d.useMarkov(ctx)
+	case Kronecker:
+		return d.useKronecker(ctx, d.findGrid())
+	case FFT:
+		return d.useFFT(ctx, d.findLattice())
 	}
+	return d.useCheapest(ctx)
+}
+
+// useCheapest is the method Auto.
+func (d *Design) useCheapest(ctx context.Context) error {
 	n := d.Len()
 	denseFits := n <= largestDense && d.fits(d.denseBytes())
 	if n <= alwaysDense && denseFits {
 		return d.useDense(ctx)
 	}
+	if places := d.findLattice(); places != nil && d.fits(d.fftBytes()) {
+		return d.useFFT(ctx, places)
+	}
+	// An eigendecomposition costs as much as a Cholesky factor of six times the side.
+	if g := d.findGrid(); g != nil && g.longest() <= min(n/8, largestDense/6) && d.fits(d.kroneckerBytes(g)) && !d.largeAndNoisy() {
+		return d.useKronecker(ctx, g)
+	}
+	if _, ok := d.prior.Kernel.(kernels.Wendland); ok && (n > 4*worthNystrom || !denseFits) {
+		// It refuses wide supports, for which the other methods are better.
+		if err := d.useSparse(ctx, min(n/32, 4*mostNeighbours)); !errors.Is(err, nestquad.ErrBadInput) {
+			return err
+		}
+	}
 	var fallback func(context.Context) error
 	rank := d.largestRank()
 	switch {
-	case d.markovAxis() >= 0 && d.fits(d.markovBytes()) && (n <= largestNoisyMarkov || d.prior.Nugget < noisyNugget):
+	case d.markovAxis() >= 0 && d.fits(d.markovBytes()) && !d.largeAndNoisy():
 		fallback, rank = d.useMarkov, min(rank, n/64, 128)
 	case denseFits:
 		fallback, rank = d.useDense, min(rank, n/8)
@@ -114,15 +151,19 @@ func (d *Design) admit(method Method, need int64) error {
 	if d.fits(need) {
 		return nil
 	}
-	advice := "raise the limit, or take fewer nodes"
+	return nestquad.BadInput("the %v solver needs %s for %d nodes, and the memory limit is %s; %s",
+		method, humanize.IBytes(uint64(need)), d.Len(), humanize.IBytes(uint64(d.solver.memory())), d.advice())
+}
+
+// advice names a solver that fits in memory.
+func (d *Design) advice() string {
 	switch rank := d.rankThatFits(); {
 	case d.markovAxis() >= 0 && d.fits(d.markovBytes()):
-		advice = "the markov solver would fit"
+		return "the markov solver would fit"
 	case d.fits(d.denseBytes()):
-		advice = "the dense solver would fit"
+		return "the dense solver would fit"
 	case rank >= smallestRank:
-		advice = fmt.Sprintf("the nystrom solver would fit, up to rank %d", rank)
+		return fmt.Sprintf("the nystrom solver would fit, up to rank %d", min(rank, d.Len()))
 	}
-	return nestquad.BadInput("the %v solver needs %s for %d nodes, and the memory limit is %s; %s",
-		method, humanize.IBytes(uint64(need)), d.Len(), humanize.IBytes(uint64(d.solver.memory())), advice)
+	return "no solver would fit: raise the limit, or take fewer nodes"
 }

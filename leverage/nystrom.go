@@ -15,6 +15,7 @@ import (
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/internal/systematic"
 	"github.com/nestquad/nestquad/kernels"
 )
 
@@ -65,6 +66,9 @@ func NewNystrom(ctx context.Context, k kernels.Kernel, x *mat.Dense, o Options) 
 	n := x.RawMatrix().Rows
 	if o.MaxRank < 0 || !(o.Tolerance >= 0) || o.Ridge != nil && len(o.Ridge) != n {
 		return nil, nestquad.BadInput("a Nyström factor needs a rank and a tolerance that are not negative, and a ridge for each node or for none")
+	}
+	if err := checkNodes(x); err != nil {
+		return nil, err
 	}
 	o.MaxRank = min(n, cmp.Or(o.MaxRank, n))
 	g := &grower{Nystrom: &Nystrom{kernel: k}, Options: o, x: x, random: rand.New(rand.NewPCG(o.Seed, 1))}
@@ -241,7 +245,7 @@ func (g *grower) candidates(pool []int, want int) []int {
 	if g.Landmarks == Pivoted { // close candidates explain one another, so draw spares
 		want *= 2
 	}
-	chosen, _ := draw(weights, want, g.random)
+	chosen, _ := systematic.Draw(weights, want, g.random)
 	for j := range chosen {
 		chosen[j] = pool[chosen[j]]
 	}
@@ -293,37 +297,4 @@ func (g *grower) extend(candidates []int, want int, least float64) int {
 	g.landmarks = blas.Pick(g.x, g.Rows)
 	g.sections = g.kernel.Sections(g.landmarks)
 	return added
-}
-
-// draw picks count different indices, or all that have weight, by systematic
-// sampling. Index i is in with chance min(1, c·weights[i]), which it also returns.
-func draw(weights []float64, count int, random *rand.Rand) (chosen []int, chances []float64) {
-	c := 0.0
-	for certain, before := 0, -1; certain > before && certain < count; {
-		before, certain = certain, 0
-		rest := 0.0
-		for _, w := range weights {
-			if c*w >= 1 {
-				certain++
-			} else {
-				rest += w
-			}
-		}
-		if rest == 0 || certain >= count {
-			break
-		}
-		if c == 0 {
-			before = -1
-		}
-		c = float64(count-certain) / rest
-	}
-	position := random.Float64()
-	for i, w := range weights {
-		chance := min(1, c*w)
-		if position += chance; position >= 1 {
-			position--
-			chosen, chances = append(chosen, i), append(chances, chance)
-		}
-	}
-	return chosen, chances
 }

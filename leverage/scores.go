@@ -1,6 +1,7 @@
 package leverage
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/internal/systematic"
 	"github.com/nestquad/nestquad/kernels"
 	"github.com/nestquad/nestquad/solve"
 )
@@ -26,10 +28,17 @@ func checkLambda(lambda float64) error {
 	return nil
 }
 
+func checkNodes(x *mat.Dense) error {
+	if total := mat.Sum(x); math.IsNaN(total) || math.IsInf(total, 0) {
+		return nestquad.BadInput("the nodes must be finite")
+	}
+	return nil
+}
+
 // ExactScores returns the ridge leverage scores of the rows of x: the diagonal
 // of K(K + nλI)⁻¹. Their sum is the degrees of freedom d(λ). It takes O(n³) time.
 func ExactScores(ctx context.Context, k kernels.Kernel, x *mat.Dense, lambda float64) ([]float64, error) {
-	if err := checkLambda(lambda); err != nil {
+	if err := cmp.Or(checkLambda(lambda), checkNodes(x)); err != nil {
 		return nil, err
 	}
 	n := x.RawMatrix().Rows
@@ -57,7 +66,7 @@ func factor(ctx context.Context, k kernels.Kernel, x *mat.Dense, d []float64) (*
 // Scores approximates ExactScores in O(n·d(λ)²) time, by the recursive sampling
 // of Musco and Musco (2017). Most scores are within a quarter of the exact ones.
 func Scores(ctx context.Context, k kernels.Kernel, x *mat.Dense, lambda float64, seed uint64) ([]float64, error) {
-	if err := checkLambda(lambda); err != nil {
+	if err := cmp.Or(checkLambda(lambda), checkNodes(x)); err != nil {
 		return nil, err
 	}
 	return recursiveScores(ctx, k, x, float64(x.RawMatrix().Rows)*lambda, math.MaxInt, seed)
@@ -80,7 +89,7 @@ func recursiveScores(ctx context.Context, k kernels.Kernel, x *mat.Dense, ridge 
 	for halvings = max(0, halvings-1); ; halvings-- {
 		size := n >> halvings
 		// The last subset's scores, at this size, sum to about the degrees of freedom.
-		centres, chances := draw(scores, min(most, max(256, int(oversampling*floats.Sum(scores)))), random)
+		centres, chances := systematic.Draw(scores, min(most, max(256, int(oversampling*floats.Sum(scores)))), random)
 		floats.Scale(float64(len(scores))/float64(size), chances)
 		var err error
 		if scores, err = sampledScores(ctx, k, blas.Rows(shuffled, 0, size), centres, chances, ridge); err != nil {

@@ -25,6 +25,13 @@ type Factor struct {
 	Keep bool
 }
 
+// RowsOf is the Factor whose rows fill makes from those of x.
+func RowsOf(x *mat.Dense, columns int, fill func(dst, x *mat.Dense)) Factor {
+	return Factor{Columns: columns, Fill: func(dst *mat.Dense, from int) {
+		fill(dst, blas.Rows(x, from, from+dst.RawMatrix().Rows))
+	}}
+}
+
 // LowRank is the System FFᵀ + D, with D = diag(d) > 0, held as the small matrix
 // A = FᵀD⁻¹F + PᵀP. It takes n·m² operations for n rows and m columns, and
 // streams F in blocks.
@@ -175,17 +182,17 @@ func (s *LowRank) Fit(y *mat.Dense) (u *mat.Dense, misfits []float64) {
 			residuals := s.whitened(y, from, block)
 			blas.AddProduct(residuals, -1, block, u)
 			addTransposedProduct(blas.Rows(total, 0, m), 1, block, residuals)
-			addSquares(total.RawRowView(m), residuals)
+			blas.AddColumnDots(total.RawRowView(m), 1, residuals, residuals)
 		})
 		step := blas.Rows(total, 0, m)
 		copy(misfits, total.RawRowView(m))
 		if p := s.factor.Penalty; p != nil {
 			var penalised mat.Dense
 			penalised.Mul(p, u)
-			addSquares(misfits, &penalised)
+			blas.AddColumnDots(misfits, 1, &penalised, &penalised)
 			addTransposedProduct(step, -1, p, &penalised)
 		} else {
-			addSquares(misfits, u)
+			blas.AddColumnDots(misfits, 1, u, u)
 			step.Sub(step, u)
 		}
 		s.solveInner(step)
@@ -209,15 +216,6 @@ func addTransposedProduct(dst *mat.Dense, alpha float64, a, b *mat.Dense) {
 		return
 	}
 	blas.AddInnerProducts(dst, alpha, a, b)
-}
-
-// addSquares adds each column's squared norm to its entry of dst.
-func addSquares(dst []float64, m *mat.Dense) {
-	for i := range m.RawMatrix().Rows {
-		for k, v := range m.RawRowView(i) {
-			dst[k] += v * v
-		}
-	}
 }
 
 // Residuals returns y − Fu and, from the same pass over F, the InverseDiagonal.

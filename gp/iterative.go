@@ -1,0 +1,99 @@
+package gp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/kernels"
+	"github.com/nestquad/nestquad/solve"
+)
+
+const (
+	// entryBytes is a sparse matrix's memory for one value and its column.
+	entryBytes = 16
+	// A stand-in Wendland kernel is narrowed to between these numbers of neighbours.
+	fewestNeighbours, mostNeighbours = 16, 256
+)
+
+// sparseBytes is the memory for a sparse system with this many entries in an average row.
+func (d *Design) sparseBytes(neighbours int) int64 {
+	return int64(d.Len())*int64(solve.SparseRowBytes+entryBytes*neighbours) + d.vectorBytes() + d.trendBytes()
+}
+
+// useSparse solves with the prior's Wendland kernel, or one that stands in for
+// its Product, in at most the given number of entries for each node.
+func (d *Design) useSparse(ctx context.Context, neighbours int) error {
+	n := d.Len()
+	if err := d.admit(Sparse, d.sparseBytes(min(n, 2*fewestNeighbours))); err != nil {
+		return err
+	}
+	neighbours = int(min(int64(neighbours), (d.solver.memory()-d.sparseBytes(0))/entryBytes/int64(n)))
+	ran := outcome{method: Sparse}
+	var kernel kernels.Wendland
+	switch k := d.prior.Kernel.(type) {
+	case kernels.Wendland:
+		kernel = k
+	case kernels.Product:
+		kernel = k.Wendland()
+		if neighbours < n || n > mostNeighbours { // half the room, since the count is an estimate
+			kernel = kernel.Narrowed(d.nodes, min(mostNeighbours, neighbours/2))
+		}
+		ran.standIn, ran.detail = true, fmt.Sprintf(" with a kernel of its own, %v", kernel)
+	default:
+		return nestquad.BadInput("the sparse solver needs a Wendland, Matérn or Gaussian kernel; the auto solver takes any")
+	}
+	gram, err := kernel.SparseGram(ctx, d.nodes, neighbours*n)
+	if errors.Is(err, kernels.ErrTooDense) {
+		return nestquad.BadInput("%w: more than %d for each of %d nodes, which passes the memory limit; %s", err, neighbours, n, d.advice())
+	}
+	if err != nil {
+		return err
+	}
+	s, err := solve.NewSparse(ctx, gram, d.prior.noiseVariances(n))
+	if err != nil {
+		return err
+	}
+	ran.kernel, ran.detail = kernel, fmt.Sprintf("%s, %d entries a row", ran.detail, gram.NNZ()/n)
+	return d.useExact(ctx, s, ran)
+}
+
+// useCG solves the exact system without storing it: each step evaluates the
+// kernel at all pairs, and a Nyström factor is the preconditioner.
+func (d *Design) useCG(ctx context.Context) error {
+	n, rank := d.Len(), d.largestRank()
+	if d.solver.Rank == 0 { // the factor is used at every step, so it should fit
+		rank = min(rank, max(smallestRank, min(n/4, int(d.solver.memory()/32/int64(n)))))
+	}
+	need := d.lowRankBytes(rank) + d.vectorBytes() + 3*d.trendBytes()
+	if err := d.admit(CG, need); err != nil {
+		return err
+	}
+	noise := d.prior.noiseVariances(n)
+	factor, err := d.growNystrom(ctx, rank, noise)
+	if err != nil {
+		return err
+	}
+	diagonal := make([]float64, n)
+	d.prior.Kernel.Diagonal(diagonal, d.nodes)
+	// The preconditioner's own solve loses digits as its diagonal nears rounding.
+	missed := max(factor.Residual, 16*0x1p-52*floats.Sum(diagonal))
+	precondition := func(noise []float64) (solve.Preconditioner, error) {
+		noise = slices.Clone(noise)
+		floats.AddConst(missed, noise)
+		f := solve.RowsOf(d.nodes, factor.Len(), factor.Fill)
+		f.Keep = d.fits(need + 8*int64(n)*int64(factor.Len()))
+		return solve.NewLowRank(ctx, f, noise)
+	}
+	times := func(b *mat.Dense) *mat.Dense { return kernels.Times(d.prior.Kernel, d.nodes, d.nodes, b) }
+	s, err := solve.NewCG(ctx, times, noise, floats.Sum(diagonal)/float64(n), precondition)
+	if err != nil {
+		return err
+	}
+	return d.useExact(ctx, s, outcome{method: CG, kernel: d.prior.Kernel, detail: fmt.Sprintf(", preconditioned at rank %d", factor.Len())})
+}

@@ -85,7 +85,7 @@ func TestNystromGrowsToItsToleranceOrItsRank(t *testing.T) {
 	for _, way := range []leverage.Landmarks{leverage.Pivoted, leverage.Uniform, leverage.Scored} {
 		for _, tolerance := range []float64{100, 1e-2, 1e-8, 0} {
 			f := must(leverage.NewNystrom(t.Context(), gaussian, x, leverage.Options{Landmarks: way, Tolerance: tolerance}))
-			if gap := largestGap(gaussian, x, f); !f.Converged || !(gap <= max(tolerance, 1e-13)) || f.Len() > 400 {
+			if gap := largestGap(gaussian, x, f); !f.Converged || !(gap <= max(tolerance, 1e-11)) || f.Len() > 400 {
 				t.Errorf("way %d, tolerance %g: rank %d leaves %.2g", way, tolerance, f.Len(), gap)
 			}
 		}

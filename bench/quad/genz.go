@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/genz"
+	"github.com/nestquad/nestquad/points"
+	"github.com/nestquad/nestquad/quad"
+)
+
+var (
+	only      = flag.String("only", "", "run the genz cases whose label contains this")
+	firstSeed = flag.Uint64("seed", 1, "the first seed of the genz study")
+)
+
+// A tally compares Integrate with scrambled Sobol on some integrands.
+type tally struct {
+	gains, errors, widths []float64
+	covered               int
+	seconds               float64
+}
+
+// add integrates g. Sobol's error is a geometric mean over scrambles, so that only ours is noisy.
+func (t *tally) add(g nestquad.Func, exact float64, dim, budget int, seed uint64) {
+	errorOf := func(estimate float64) float64 { return max(math.Abs(estimate/exact-1), 1e-16) }
+	start := time.Now()
+	r := must(quad.Integrate(context.Background(), genz.Cube(dim), g, quad.Options{Budget: budget, Seed: seed}))[0]
+	t.seconds += time.Since(start).Seconds()
+	plain := make([]float64, 16)
+	for s := range plain {
+		x, sum := points.Take(points.NewSobol(dim, points.Split(seed, 100, s)), 0, budget), 0.0
+		for i := range budget {
+			sum += g(x.RawRowView(i))
+		}
+		plain[s] = errorOf(sum / float64(budget))
+	}
+	ours := errorOf(r.Estimate)
+	t.gains, t.errors = append(t.gains, stat.GeometricMean(plain, nil)/ours), append(t.errors, ours)
+	if r.Interval != nil {
+		t.widths = append(t.widths, r.Interval.HalfWidth()/math.Abs(exact)/ours)
+	}
+	if r.Interval.Contains(exact) {
+		t.covered++
+	}
+}
+
+func (t *tally) merge(other tally) {
+	t.gains, t.errors, t.widths = append(t.gains, other.gains...), append(t.errors, other.errors...), append(t.widths, other.widths...)
+	t.covered, t.seconds = t.covered+other.covered, t.seconds+other.seconds
+}
+
+func (t *tally) print(label string) {
+	if n := len(t.gains); n > 0 {
+		fmt.Printf("%-30s %9.2g %9.3g %9s %11.2g %8.2f\n", label, stat.GeometricMean(t.errors, nil), stat.GeometricMean(t.gains, nil),
+			percent(t.covered, n), stat.GeometricMean(t.widths, nil), t.seconds/float64(n))
+	}
+}
+
+func genzStudy() {
+	fmt.Printf("%-30s %9s %9s %9s %11s %8s\n", "geometric means", "error", "gain", "coverage", "width/error", "seconds")
+	measure := func(name string, dim, budget int, draw func(seed uint64) (nestquad.Func, float64)) (t tally) {
+		label := fmt.Sprintf("%s d=%d n=%d", name, dim, budget)
+		for seed := *firstSeed; seed < *firstSeed+uint64(*runs) && strings.Contains(label, *only); seed++ {
+			g, exact := draw(seed)
+			t.add(g, exact, dim, budget, seed)
+		}
+		t.print(label)
+		return t
+	}
+	var all, smooth tally
+	for _, budget := range []int{256, 4096} {
+		for _, dim := range []int{1, 2, 5, 10} {
+			var here tally
+			for _, family := range genz.Families {
+				t := measure(family.Name, dim, budget, func(seed uint64) (nestquad.Func, float64) { return family.Draw(dim, seed) })
+				if all.merge(t); family.Smooth {
+					here.merge(t)
+				}
+			}
+			here.print(fmt.Sprintf("  SMOOTH d=%d n=%d", dim, budget))
+			smooth.merge(here)
+		}
+	}
+	smooth.print("  ALL SMOOTH")
+	all.print("  ALL")
+	for _, c := range []struct {
+		name  string
+		g     nestquad.Func
+		exact float64
+	}{
+		{"exp(x)", func(x []float64) float64 { return math.Exp(x[0]) }, math.E - 1},
+		{"sin(30x)", func(x []float64) float64 { return math.Sin(30 * x[0]) }, (1 - math.Cos(30)) / 30},
+		{"|x − 0.3|", func(x []float64) float64 { return math.Abs(x[0] - 0.3) }, 0.29},
+	} {
+		for _, budget := range []int{32, 256, 4096} {
+			measure(c.name, 1, budget, func(uint64) (nestquad.Func, float64) { return c.g, c.exact })
+		}
+	}
+}

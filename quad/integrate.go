@@ -1,0 +1,268 @@
+package quad
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/emulator"
+	"github.com/nestquad/nestquad/measure"
+	"github.com/nestquad/nestquad/points"
+)
+
+// The budgets used when options give none, and the limits.
+const (
+	DefaultBudget          = 1 << 12
+	DefaultToleranceBudget = 1 << 22
+	MinBudget              = 16
+	MaxBudget              = 1 << 30
+)
+
+// Options steer Integrate. The zero value spends DefaultBudget evaluations.
+type Options struct {
+	Budget    int // the most evaluations of g
+	Tolerance nestquad.Tolerance
+	Seed      uint64
+	// F, if set, combines the outputs' integrals into the one result.
+	F        func(integrals []float64) float64
+	Solver   gp.Solver
+	Progress nestquad.Progress
+}
+
+// Integrate returns the mean of each output of g under joint, or F of those means.
+//
+// It is Bayesian quadrature that chooses its own model: sparse polynomials, a
+// kernel or both, for g or its logarithm, whichever predicts held-out
+// evaluations best. Their residuals correct the integral and give the interval.
+// In a large budget, the rest goes to randomised quasi-Monte Carlo with the fit
+// as a control variate.
+func Integrate(ctx context.Context, joint *measure.Joint, g nestquad.Integrand, o Options) ([]nestquad.Result, error) {
+	in, err := newIntegrator(joint, g, o)
+	if err != nil {
+		return nil, err
+	}
+	for size := in.g.Budget; ; size *= 4 {
+		if o.Tolerance.IsSet() && in.g.Used() == 0 {
+			size = firstRound
+		}
+		if err := in.grow(ctx, size); err != nil {
+			return nil, err
+		}
+		results := in.results()
+		if !in.spent && slices.ContainsFunc(results, func(r nestquad.Result) bool { return !o.Tolerance.MetBy(r) }) {
+			continue
+		}
+		if !finite(results[0].Estimate) {
+			return nil, nestquad.BadInput("the result is %v where the outputs' integrals are %g; f must be finite there", results[0].Estimate, in.candidates[0].means)
+		}
+		for k := range results {
+			o.Tolerance.Settle(&results[k])
+		}
+		return results, nil
+	}
+}
+
+const (
+	firstRound = 256     // evaluations, under a tolerance
+	mostFitted = 1 << 16 // the largest budget that goes to the emulator alone
+	thenFitted = 1 << 14 // the emulator's share of a larger one
+)
+
+// An integrator is an estimate that can be given more evaluations.
+type integrator struct {
+	surrogate
+	g nestquad.Counter
+	f func([]float64) float64
+
+	fresh        *scrambles // the evaluations after the emulator's
+	uncontrolled bool       // the emulator has proved of no use to them
+	candidates   []candidate
+	first        []float64
+	ranges       []float64 // the farthest that each output has been from first
+	spent        bool
+}
+
+type candidate struct {
+	estimate
+	method string
+}
+
+func checkProblem(joint *measure.Joint, g nestquad.Integrand, budget, least int) error {
+	switch {
+	case joint == nil || g == nil || g.Outputs() < 1:
+		return nestquad.BadInput("an integral needs a measure, and an integrand with at least one output")
+	case budget < least || budget > MaxBudget:
+		return nestquad.BadInput("the budget must be from %d to %d; got %d", least, MaxBudget, budget)
+	}
+	return nil
+}
+
+func newIntegrator(joint *measure.Joint, g nestquad.Integrand, o Options) (*integrator, error) {
+	if o.Tolerance.IsSet() {
+		o.Budget = cmp.Or(o.Budget, DefaultToleranceBudget)
+	}
+	o.Budget = cmp.Or(o.Budget, DefaultBudget)
+	if err := cmp.Or(checkProblem(joint, g, o.Budget, MinBudget), o.Tolerance.Check()); err != nil {
+		return nil, err
+	}
+	return &integrator{
+		surrogate: surrogate{joint: joint, solver: o.Solver, seed: o.Seed, sample: emulator.Sample{Bases: joint.Bases()}},
+		g:         nestquad.Counter{Integrand: g, Budget: o.Budget, Names: joint.Names(), Progress: o.Progress},
+		f:         o.F, ranges: make([]float64, g.Outputs()),
+	}, nil
+}
+
+// grow brings the evaluations to about size, within the budget.
+func (in *integrator) grow(ctx context.Context, size int) error {
+	size = min(size, in.g.Budget)
+	fitted := size
+	if in.g.Budget > mostFitted {
+		fitted = min(size, thenFitted)
+	}
+	if fitted > in.g.Used() {
+		if err := in.growSample(ctx, fitted); err != nil {
+			return err
+		}
+	}
+	if in.spent = size == in.g.Budget; size > fitted {
+		return in.growFresh(ctx, size-fitted)
+	}
+	return nil
+}
+
+func (in *integrator) evaluate(ctx context.Context, base *mat.Dense) (variables, y *mat.Dense, err error) {
+	if variables, err = in.joint.Map(base); err != nil {
+		return nil, nil, err
+	}
+	if y, err = in.g.Evaluate(ctx, variables); err != nil {
+		return nil, nil, err
+	}
+	if in.first == nil {
+		in.first = mat.Row(nil, 0, y)
+	}
+	for i := range y.RawMatrix().Rows {
+		for k, v := range y.RawRowView(i) {
+			in.ranges[k] = max(in.ranges[k], v-in.first[k], in.first[k]-v)
+		}
+	}
+	return variables, y, nil
+}
+
+// growSample evaluates g at the next points of one Sobol sequence, and refits.
+func (in *integrator) growSample(ctx context.Context, size int) error {
+	s := &in.sample
+	base := points.Take(points.NewSobol(len(s.Bases), points.Split(in.seed, designStream)), in.g.Used(), size-in.g.Used())
+	weights := emulator.SpreadFor(len(s.Bases)).Apply(base, s.Bases)
+	variables, y, err := in.evaluate(ctx, base)
+	if err != nil {
+		return err
+	}
+	s.Base, s.Y, s.Weights = stack(s.Base, base), stack(s.Y, y), append(s.Weights, weights...)
+	if emulator.Warped(in.joint) {
+		s.Values = stack(s.Values, variables)
+	}
+	if err := in.fit(ctx); err != nil {
+		return err
+	}
+	e, err := in.corrected(ctx)
+	in.candidates = []candidate{{e, "bayesian quadrature"}}
+	return err
+}
+
+// growFresh spends up to size evaluations on independent scrambles, whose
+// length is a power of two. It tries the emulator as a control variate on a few
+// of them, and drops it unless it halves some error.
+func (in *integrator) growFresh(ctx context.Context, size int) error {
+	outputs, left := len(in.ranges), in.g.Budget-thenFitted
+	if in.fresh == nil {
+		longest := 1 << (bits.Len(uint(left/8)) - 1)
+		in.fresh = &scrambles{bases: in.sample.Bases, count: left / longest, seed: points.Split(in.seed, freshStream)}
+	}
+	length := 1 << (bits.Len(uint(size/in.fresh.count)) - 1)
+	both := func(base *mat.Dense) (*mat.Dense, error) {
+		variables, y, err := in.evaluate(ctx, base)
+		if err != nil {
+			return nil, err
+		}
+		residuals := mat.DenseCopyOf(y)
+		if !in.uncontrolled {
+			residuals.Sub(y, in.emulator.At(base, variables))
+		}
+		var values mat.Dense
+		values.Augment(y, residuals)
+		return &values, nil
+	}
+	if in.fresh.length == 0 {
+		if err := in.fresh.extend(ctx, min(length, 2048), both); err != nil {
+			return err
+		}
+		trial := in.fresh.estimate().halfWidths
+		in.uncontrolled = !slices.ContainsFunc(floats.DivTo(make([]float64, outputs), trial[outputs:], trial[:outputs]), func(ratio float64) bool { return ratio < 0.5 })
+	}
+	if err := in.fresh.extend(ctx, length, both); err != nil {
+		return err
+	}
+	e := in.fresh.estimate()
+	plain := e.outputs(0, outputs)
+	// Scrambles of a step function can all agree, and all miss the same sliver.
+	slivers := mat.NewDense(outputs, outputs, nil)
+	for k, width := range plain.halfWidths {
+		if width <= 64*epsilon*in.ranges[k] {
+			slivers.Set(k, k, 3*in.ranges[k]/float64(in.fresh.count*length))
+		}
+	}
+	in.candidates = append(in.candidates[:1], candidate{plain.plus(newEstimate(make([]float64, outputs), slivers)), "randomised QMC"})
+	if in.uncontrolled {
+		return nil
+	}
+	residuals := e.outputs(outputs, 2*outputs)
+	integral, err := in.integral(ctx, floats.ScaleTo(make([]float64, outputs), 0.3, residuals.halfWidths), in.g.Used())
+	in.candidates = append(in.candidates, candidate{residuals.plus(integral), "control variate"})
+	return err
+}
+
+// results reports each quantity from the candidate that knows it best.
+func (in *integrator) results() []nestquad.Result {
+	results, descriptions := make([]nestquad.Result, len(in.ranges)), in.emulator.Describe()
+	if in.f != nil {
+		results = results[:1]
+	}
+	for k := range results {
+		r := &results[k]
+		for i, c := range in.candidates {
+			next := c.result(k)
+			if in.f != nil {
+				next = c.through(in.f)
+			}
+			// The margin keeps a lucky narrow interval from winning a near tie.
+			if i == 0 || next.Interval.HalfWidth() < 0.8*r.Interval.HalfWidth() || !finite(r.Estimate) || in.contradicted(*r, next, i) {
+				*r = next
+				r.Method = c.method
+			}
+		}
+		r.Evaluations, r.Seed = in.g.Used(), in.seed
+		for j, description := range descriptions {
+			if in.f != nil || j == k {
+				r.Chose(fmt.Sprintf("fit to output %d", j+1), "%s", description)
+			}
+		}
+		if in.f == nil && in.ranges[k] == 0 || floats.Max(in.ranges) == 0 {
+			r.WithdrawInterval()
+		}
+	}
+	return results
+}
+
+// contradicted reports whether the many fresh evaluations have found what the emulator's few missed.
+func (in *integrator) contradicted(r, fresh nestquad.Result, candidate int) bool {
+	return candidate > 0 && r.Method == in.candidates[0].method &&
+		!nestquad.Around(r.Estimate, 2*(r.Interval.HalfWidth()+fresh.Interval.HalfWidth())).Contains(fresh.Estimate)
+}
+

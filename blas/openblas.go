@@ -72,6 +72,12 @@ func (i boundedBLAS) Dtrsm(s gonum.Side, ul gonum.Uplo, tA gonum.Transpose, d go
 	i.Implementation.Dtrsm(s, ul, tA, d, m, n, alpha, a, lda, b, ldb)
 }
 
+func (i boundedBLAS) Dtrmm(s gonum.Side, ul gonum.Uplo, tA gonum.Transpose, d gonum.Diag, m, n int, alpha float64, a []float64, lda int, b []float64, ldb int) {
+	enter()
+	defer leave()
+	i.Implementation.Dtrmm(s, ul, tA, d, m, n, alpha, a, lda, b, ldb)
+}
+
 // directLAPACK spares the Cholesky routines netlib's transposed copies: a
 // row-major upper triangle is a column-major lower one. See BenchmarkCholesky.
 type directLAPACK struct{ netlapack.Implementation }

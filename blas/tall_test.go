@@ -20,8 +20,8 @@ func tallProblem(rows, cols int) (blas64.Triangular, *mat.Dense) {
 	return u.RawTriangular(), b
 }
 
-func TestSolveRightAndAddGramMatchThePlainRoutines(t *testing.T) {
-	for _, cols := range []int{1, 8, 33, 100, 300} {
+func TestRightSolverAndAddGramMatchThePlainRoutines(t *testing.T) {
+	for _, cols := range []int{1, 8, 33, 100, 530} {
 		for _, rows := range []int{1, 37} {
 			u, b := tallProblem(rows, cols)
 			want, gram := mat.DenseCopyOf(b), mat.NewDense(cols, cols, nil)
@@ -31,20 +31,20 @@ func TestSolveRightAndAddGramMatchThePlainRoutines(t *testing.T) {
 				t.Errorf("%d × %d: the Gram matrices differ", rows, cols)
 			}
 			blas64.Trsm(gonum.Right, gonum.NoTrans, 1, u, want.RawMatrix())
-			if SolveRight(u, b); !mat.EqualApprox(b, want, 1e-10) {
+			if NewRightSolver(u, float64(rows*rows)).Solve(b); !mat.EqualApprox(b, want, 1e-10) {
 				t.Errorf("%d × %d: the solutions differ", rows, cols)
 			}
 		}
 	}
 }
 
-func BenchmarkSolveRight(b *testing.B) {
+func BenchmarkRightSolver(b *testing.B) {
 	u, rows := tallProblem(256, 512)
-	work := mat.DenseCopyOf(rows)
+	work, solver := mat.DenseCopyOf(rows), NewRightSolver(u, math.Inf(1))
 	for name, solve := range map[string]func(){
-		"SolveRight": func() { SolveRight(u, work) },
-		"Dtrsm":      func() { blas64.Trsm(gonum.Right, gonum.NoTrans, 1, u, work.RawMatrix()) },
-		"Dtrmm":      func() { blas64.Trmm(gonum.Right, gonum.NoTrans, 1, u, work.RawMatrix()) },
+		"RightSolver": func() { solver.Solve(work) },
+		"Dtrsm":       func() { blas64.Trsm(gonum.Right, gonum.NoTrans, 1, u, work.RawMatrix()) },
+		"Dtrmm":       func() { blas64.Trmm(gonum.Right, gonum.NoTrans, 1, u, work.RawMatrix()) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

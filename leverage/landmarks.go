@@ -33,7 +33,9 @@ type grower struct {
 const (
 	// roundingFloor, relative to the diagonal, is the least residual that can be measured.
 	roundingFloor = 0x1p-46
-	firstBlock    = 96
+	// slack is a hundred times rounding: a residual r allows rounding to be magnified r/slack times.
+	slack      = 100 * 0x1p-52
+	firstBlock = 96
 )
 
 // target is the residual at which node i needs no more landmarks.
@@ -86,6 +88,14 @@ func (g *grower) grow(ctx context.Context) error {
 	}
 	for _, i := range sample {
 		g.Residual += g.residuals[i] / float64(len(sample))
+	}
+	if !g.Converged { // from here on, rounding need only stay below what the factor misses
+		finest := math.Inf(1)
+		for j, i := range g.Rows {
+			pivot := g.u.Data[j*g.u.Stride+j]
+			finest = min(finest, pivot*pivot/g.diagonal[i])
+		}
+		g.divide = blas.NewRightSolver(g.u, finest/slack)
 	}
 	return nil
 }
@@ -208,7 +218,12 @@ func (g *grower) extend(candidates []int, want int, least float64) int {
 		g.Rows, g.residuals[candidates[p]] = append(g.Rows, candidates[p]), 0
 	}
 	g.u = blas64.Triangular{Uplo: gonum.Upper, Diag: gonum.NonUnit, N: g.Len(), Stride: u.RawMatrix().Stride, Data: u.RawMatrix().Data}
-	g.landmarks = blas.Pick(g.x, g.Rows)
+	// Rounding in a survey must not hide a residual that is above its target.
+	finest := math.Inf(1)
+	for i, diagonal := range g.diagonal {
+		finest = min(finest, g.target(i)/diagonal)
+	}
+	g.landmarks, g.divide = blas.Pick(g.x, g.Rows), blas.NewRightSolver(g.u, finest/slack)
 	g.sections = g.kernel.Sections(g.landmarks)
 	return added
 }

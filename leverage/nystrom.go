@@ -32,6 +32,7 @@ type Nystrom struct {
 	landmarks *mat.Dense
 	sections  kernels.Sections
 	u         blas64.Triangular
+	divide    blas.RightSolver
 }
 
 // Landmarks is a way of choosing a Nystrom's landmarks.
@@ -97,7 +98,7 @@ func (f *Nystrom) Points() *mat.Dense { return f.landmarks }
 // Fill sets the rows of dst to the features of the rows of x, in the calling goroutine.
 func (f *Nystrom) Fill(dst, x *mat.Dense) {
 	f.sections(dst, x, 0)
-	blas.SolveRight(f.u, dst)
+	f.divide.Solve(dst)
 }
 
 // Features returns the features of the rows of x.

@@ -116,7 +116,7 @@ func sampledScores(ctx context.Context, k kernels.Kernel, x *mat.Dense, centres 
 	if err != nil {
 		return nil, err
 	}
-	scores, sections := make([]float64, x.RawMatrix().Rows), k.Sections(points)
+	scores, sections, divide := make([]float64, x.RawMatrix().Rows), k.Sections(points), system.RowWhitener()
 	k.Diagonal(scores, x)
 	blas.Tiles(len(scores), 256, func(from, to int) {
 		if ctx.Err() != nil {
@@ -125,7 +125,7 @@ func sampledScores(ctx context.Context, k kernels.Kernel, x *mat.Dense, centres 
 		block := blas.Borrow(to-from, len(centres))
 		defer blas.Return(block)
 		sections(block, blas.Rows(x, from, to), 0)
-		system.WhitenRows(block)
+		divide.Solve(block)
 		for i := range to - from {
 			scores[from+i] -= floats.Dot(block.RawRowView(i), block.RawRowView(i))
 		}

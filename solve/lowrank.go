@@ -45,6 +45,7 @@ type LowRank struct {
 	kept    *mat.Dense // D^(−1/2)·F, if the Factor says Keep
 	balance []float64  // scales A to a unit diagonal
 	inner   Cholesky
+	divide  blas.RightSolver
 }
 
 // blockRows is the height of a block of F: enough for Dgemm's full speed.
@@ -86,7 +87,11 @@ func NewLowRank(ctx context.Context, f Factor, d []float64) (*LowRank, error) {
 			}
 		}
 	}
-	return s, s.inner.Factor(ctx, assemble, make([]float64, m))
+	if err := s.inner.Factor(ctx, assemble, make([]float64, m)); err != nil {
+		return nil, err
+	}
+	s.divide = s.inner.RowWhitener()
+	return s, nil
 }
 
 func (s *LowRank) fill(dst *mat.Dense, from int) {
@@ -247,7 +252,7 @@ func (s *LowRank) invertDiagonal(dst []float64, block *mat.Dense, from int) {
 	for i := range block.RawMatrix().Rows {
 		floats.MulTo(rows.RawRowView(i), block.RawRowView(i), s.balance)
 	}
-	s.inner.WhitenRows(rows)
+	s.divide.Solve(rows)
 	for i := range block.RawMatrix().Rows {
 		leverage := floats.Dot(rows.RawRowView(i), rows.RawRowView(i))
 		dst[from+i] = max(1-leverage, 64*epsilon) * s.whiten[from+i] * s.whiten[from+i]
@@ -267,5 +272,5 @@ func (s *LowRank) Solve(b *mat.Dense) error {
 	return nil
 }
 
-// WhitenRows is Whiten for the rows of b, in the calling goroutine.
-func (c *Cholesky) WhitenRows(b *mat.Dense) { blas.SolveRight(c.u, b) }
+// RowWhitener returns what does Whiten for the rows of a matrix, with up to three digits fewer.
+func (c *Cholesky) RowWhitener() blas.RightSolver { return blas.NewRightSolver(c.u, 1e3) }

@@ -28,15 +28,17 @@ type Density interface {
 	Lambda() float64
 }
 
+// smallestLambda, for a kernel with a unit diagonal, is about what rounding leaves.
+const smallestLambda = 1e-15
+
 // A Family makes one kernel's and measure's Density at any λ.
 type Family func(lambda float64) (Density, error)
 
-// ForNodes returns the density that suits n nodes: the one with about n/4
+// ForNodes returns the density that suits n nodes: the one with about n/2
 // degrees of freedom, or fewer if that would take λ below rounding. The theory
 // asks for a logarithm more, but this does best in "go run ./bench/lowrank density".
 func (f Family) ForNodes(n int) (Density, error) {
-	const smallestLambda = 1e-15
-	goal := max(1, float64(n)/4)
+	goal := max(1, float64(n)/2)
 	// d(λ) grows more slowly than 1/λ, so no step down overshoots.
 	for lambda := 1.0; ; {
 		density, err := f(lambda)

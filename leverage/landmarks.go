@@ -35,7 +35,7 @@ const (
 	roundingFloor = 0x1p-46
 	// slack is a hundred times rounding: a residual r allows rounding to be magnified r/slack times.
 	slack      = 100 * 0x1p-52
-	firstBlock = 96
+	firstBlock = 24
 )
 
 // target is the residual at which node i needs no more landmarks.

@@ -144,7 +144,7 @@ func TestGaussianDrawsFollowTheDensity(t *testing.T) {
 }
 
 func TestGaussianDensityWorksInEightDimensions(t *testing.T) {
-	density := must(leverage.GaussianUnderNormal(slices.Repeat([]float64{2}, 8)...).ForNodes(512))
+	density := must(leverage.GaussianUnderNormal(slices.Repeat([]float64{2}, 8)...).ForNodes(256))
 	if mass := stat.Mean(density.At(normals(points.NewSobol(8, 1), 1024)), nil); !(math.Abs(mass-1) < 0.02 && math.Abs(density.DegreesOfFreedom()-122) < 8) {
 		t.Errorf("mass %v, %v degrees of freedom", mass, density.DegreesOfFreedom())
 	}
@@ -156,14 +156,14 @@ func TestQuadratureMeetsBachsBound(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rule, pool := must(leverage.NewQuadrature(t.Context(), gaussian, density, n, 1)), normals(points.NewSobol(2, 1), 4096)
+	rule, pool := must(leverage.NewQuadrature(gaussian, density, n, 1)), normals(points.NewSobol(2, 1), 4096)
 	// h = k(·, centre) has norm 1, and so has v = x₁.
 	centre, v := mat.NewDense(1, 2, []float64{1, -0.5}), mat.Col(nil, 0, pool)
 	values, truth := kernels.Cross(gaussian, centre, rule.Nodes).RawRowView(0), kernels.Cross(gaussian, centre, pool).RawRowView(0)
 	if got, want := floats.Dot(must(rule.WeightsFor(t.Context(), pool, v)), values), math.Exp(-1.25/4)/4; !(math.Abs(got-want) < target/10) {
 		t.Errorf("the weighted integral is %v, want %v", got, want)
 	}
-	if distance := floats.Distance(must(rule.Approximate(values))(pool), truth, 2) / 64; !(distance < target/2) {
+	if distance := floats.Distance(must(rule.Approximate(t.Context(), values))(pool), truth, 2) / 64; !(distance < target/2) {
 		t.Errorf("the approximation is off by %v in L²", distance)
 	}
 }
@@ -172,7 +172,7 @@ func TestWeightsKeepTheirNormBoundWithTooFewNodes(t *testing.T) {
 	k := kernels.Product{Family: kernels.Gaussian, Lengthscales: []float64{1}}
 	density := must(leverage.GaussianUnderNormal(1)(1e-14))
 	for seed := range uint64(20) {
-		rule := must(leverage.NewQuadrature(t.Context(), k, density, 20, seed))
+		rule := must(leverage.NewQuadrature(k, density, 20, seed))
 		weights := must(rule.Weights(t.Context(), kernels.Means(k, rule.Nodes, plane[:1]), 1))
 		floats.Mul(weights, weights)
 		if size := floats.Dot(weights, rule.Q); !(size <= 4./20 && size > 0.1/20) {
@@ -203,7 +203,7 @@ func Example() {
 	ctx := context.Background()
 	k := kernels.Product{Family: kernels.Gaussian, Lengthscales: []float64{1, 1}}
 	density := must(leverage.GaussianUnderNormal(1, 1).ForNodes(512))
-	rule := must(leverage.NewQuadrature(ctx, k, density, 512, 1))
+	rule := must(leverage.NewQuadrature(k, density, 512, 1))
 	means := kernels.Means(k, rule.Nodes, []measure.Base{measure.StandardNormal, measure.StandardNormal})
 	integral := 0.0
 	for i, w := range must(rule.Weights(ctx, means, 1)) {

@@ -26,20 +26,19 @@ type Quadrature struct {
 
 	kernel kernels.Kernel
 	lambda float64
-	system *solve.Cholesky
+	scale  float64 // the least of K's diagonal
 }
 
 // NewQuadrature draws n nodes, at most MaxExact, from the density of k.
-func NewQuadrature(ctx context.Context, k kernels.Kernel, density Density, n int, seed uint64) (*Quadrature, error) {
+func NewQuadrature(k kernels.Kernel, density Density, n int, seed uint64) (*Quadrature, error) {
 	if n < 1 || n > MaxExact {
 		return nil, nestquad.BadInput("a quadrature takes from 1 to %d nodes; got %d", MaxExact, n)
 	}
 	r := &Quadrature{Nodes: density.Sample(n, seed), kernel: k, lambda: density.Lambda()}
 	r.Q = density.At(r.Nodes)
-	var err error
-	if r.system, err = r.factor(ctx, r.lambda); err != nil {
-		return nil, err
-	}
+	diagonal := make([]float64, n)
+	k.Diagonal(diagonal, r.Nodes)
+	r.scale = slices.Min(diagonal)
 	return r, nil
 }
 
@@ -51,31 +50,44 @@ func (r *Quadrature) factor(ctx context.Context, lambda float64) (*solve.Cholesk
 // means[i] = ∫ k(node_i, y)·v(y) ρ(dy) and the norm of v in L²(ρ). For a plain
 // integral these are kernels.Means and 1.
 //
-// The weights are β_i/√q_i with ‖β‖² ≤ 4·norm²/n, so noise in h is magnified at
-// most twice as much as by importance sampling. Should the density's λ give a
-// larger β, as too few nodes can, λ is raised until the bound holds.
+// The weights are β_i/√q_i, where β minimises the worst-case error subject to
+// ‖β‖² ≤ 4·norm²/n, so noise in h is magnified at most twice as much as by
+// importance sampling. That is w = (K + nλ·diag q)⁻¹·means at the least λ that
+// keeps the bound, which a few factorisations find to within a factor of two.
 func (r *Quadrature) Weights(ctx context.Context, means []float64, norm float64) ([]float64, error) {
-	if len(means) != len(r.Q) || floats.HasNaN(means) || !(norm >= 0) {
-		return nil, nestquad.BadInput("the weights need a kernel mean for each of the %d nodes, and a norm that is not negative", len(r.Q))
+	if len(means) != len(r.Q) || !(floats.Norm(means, 1) < math.Inf(1) && norm >= 0) {
+		return nil, nestquad.BadInput("the weights need a finite kernel mean for each of the %d nodes, and a norm that is not negative", len(r.Q))
 	}
 	if norm == 0 {
 		return make([]float64, len(means)), nil
 	}
-	for system, lambda := r.system, r.lambda; ; {
-		weights, size := slices.Clone(means), 0.0
-		err := system.Solve(blas.Column(weights))
-		for i, w := range weights {
-			size += w * w * r.Q[i]
+	// ‖β‖ is at most ‖means/√q‖/(nλ), so the bound holds at the upper end.
+	n, size := float64(len(means)), 0.0
+	for i, z := range means {
+		size += z * z / r.Q[i]
+	}
+	lower := max(smallestLambda*r.scale, 0x1p-500)
+	upper := max(lower, math.Sqrt(size/n)/norm)
+	var best []float64
+	for lambda := lower; best == nil || upper > 2*lower; lambda = math.Sqrt(lower * upper) {
+		if upper <= 2*lower {
+			lambda = upper
 		}
-		excess := size * float64(len(weights)) / (4 * norm * norm)
-		if excess <= 1 {
-			return weights, err
-		}
-		lambda *= max(4, math.Sqrt(excess))
-		if system, err = r.factor(ctx, lambda); err != nil {
+		system, err := r.factor(ctx, lambda)
+		if err != nil {
 			return nil, err
 		}
+		weights := slices.Clone(means)
+		if err := system.Solve(blas.Column(weights)); err != nil {
+			return nil, err
+		}
+		if lambda == upper || floats.Dot(floats.MulTo(make([]float64, len(weights)), weights, weights), r.Q) <= 4*norm*norm/n {
+			best, upper = weights, lambda
+		} else {
+			lower = lambda
+		}
 	}
+	return best, nil
 }
 
 // WeightsFor is Weights for a weight function v with no closed-form means. They
@@ -90,16 +102,20 @@ func (r *Quadrature) WeightsFor(ctx context.Context, pool *mat.Dense, v []float6
 	return r.Weights(ctx, means, floats.Norm(v, 2)/math.Sqrt(float64(len(v))))
 }
 
-// Approximate returns the function ĥ that the rule integrates in place of h,
-// from h's values at the nodes. Since the rule's error for v is ∫ (h − ĥ)·v dρ,
-// its worst case over all v is the L² distance between them.
-func (r *Quadrature) Approximate(values []float64) (func(x *mat.Dense) []float64, error) {
+// Approximate returns, from h's values at the nodes, the function ĥ that the
+// weights at the density's λ integrate in place of h. Their error for v is
+// ∫ (h − ĥ)·v dρ, so its worst case over all v is the L² distance from h to ĥ.
+func (r *Quadrature) Approximate(ctx context.Context, values []float64) (func(x *mat.Dense) []float64, error) {
 	if total := floats.Sum(values); len(values) != len(r.Q) || math.IsNaN(total) || math.IsInf(total, 0) {
 		return nil, nestquad.BadInput("the approximation needs a finite value for each of the %d nodes", len(r.Q))
+	}
+	system, err := r.factor(ctx, r.lambda)
+	if err != nil {
+		return nil, err
 	}
 	coefficients := blas.Column(slices.Clone(values))
 	at := func(x *mat.Dense) []float64 {
 		return kernels.Times(r.kernel, x, r.Nodes, coefficients).RawMatrix().Data
 	}
-	return at, r.system.Solve(coefficients)
+	return at, system.Solve(coefficients)
 }

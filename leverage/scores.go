@@ -73,7 +73,7 @@ func Scores(ctx context.Context, k kernels.Kernel, x *mat.Dense, lambda float64,
 }
 
 // oversampling is the number of centres for each degree of freedom.
-const oversampling = 6
+const oversampling = 8
 
 // recursiveScores scores ever larger random subsets, each twice the last, with
 // at most the given number of centres drawn by the scores of the one before.
@@ -86,17 +86,15 @@ func recursiveScores(ctx context.Context, k kernels.Kernel, x *mat.Dense, ridge 
 		halvings++
 	}
 	scores := slices.Repeat([]float64{1}, n>>halvings)
-	for halvings = max(0, halvings-1); ; halvings-- {
-		size := n >> halvings
+	// The whole set is scored twice, so that every node has had its chance to be a centre.
+	for halvings--; halvings >= -1; halvings-- {
+		size := n >> max(0, halvings)
 		// The last subset's scores, at this size, sum to about the degrees of freedom.
 		centres, chances := systematic.Draw(scores, min(most, max(256, int(oversampling*floats.Sum(scores)))), random)
 		floats.Scale(float64(len(scores))/float64(size), chances)
 		var err error
 		if scores, err = sampledScores(ctx, k, blas.Rows(shuffled, 0, size), centres, chances, ridge); err != nil {
 			return nil, err
-		}
-		if halvings == 0 {
-			break
 		}
 	}
 	unshuffled := make([]float64, n)

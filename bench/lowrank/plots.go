@@ -1,0 +1,3 @@
+package main
+
+func draw(name, title, x, y string, curves []*curve) {}

@@ -78,7 +78,7 @@ func FromPool(ctx context.Context, k kernels.Kernel, pool *mat.Dense) Family {
 		n := pool.RawMatrix().Rows
 		ridge := slices.Repeat([]float64{float64(n) * lambda}, n)
 		const mostRank = 4096
-		factor, err := NewNystrom(ctx, k, pool, Options{MaxRank: mostRank, Tolerance: 0.1, Ridge: ridge})
+		factor, err := NewNystrom(ctx, k, pool, Options{MaxRank: mostRank, Tolerance: 0.02, Ridge: ridge})
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -26,6 +27,12 @@ type Trend struct {
 	mixes [][]float64 // row j of q is Σ_i mixes[j][i] · weighted polynomial i
 }
 
+// TrendOptions steers SelectTrend. The zero value suits most uses.
+type TrendOptions struct {
+	Start    []int // axes whose linear terms are kept whatever they explain
+	MaxTerms int   // if set, a further bound on the number of polynomials
+}
+
 // trendWork bounds n·terms², and with it the time that SelectTrend takes.
 const trendWork = 1 << 30
 
@@ -36,13 +43,16 @@ const trendWork = 1 << 30
 // It keeps the set with the least leave-one-out error times 1 + tr(G⁻¹)/n, where
 // G is the sample's Gram matrix (Chapelle, Vapnik and Bengio 2002). That factor
 // charges for polynomials that are large where the sample has no points.
-func SelectTrend(ctx context.Context, x *mat.Dense, y, weights []float64, bases []measure.Base) (*Trend, error) {
+func SelectTrend(ctx context.Context, x *mat.Dense, y, weights []float64, bases []measure.Base, options TrendOptions) (*Trend, error) {
 	n := len(y)
 	p := newPursuit(x, y, weights, bases)
 	p.add([]monomial{nil}, 0)
 	floor := max(1e-24*p.misfit(), 1e-30*y[0]*y[0])
-	limit := min(2*n/5, int(math.Sqrt(trendWork/float64(n))))
-	bestSize, bestScore, bestHeldOut := 1, p.score(), p.heldOut()
+	for _, axis := range options.Start {
+		p.add([]monomial{{{axis, 1}}}, 0)
+	}
+	limit := min(2*n/5, int(math.Sqrt(trendWork/float64(n))), cmp.Or(options.MaxTerms, n))
+	bestSize, bestScore, bestHeldOut := len(p.terms), p.score(), p.heldOut()
 	for misses := 0; misses < 5 && len(p.terms) < limit && p.misfit() > floor; {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -29,7 +29,7 @@ func TestPolynomialsAreOrthonormal(t *testing.T) {
 func TestSelectTrendRecoversASparsePolynomial(t *testing.T) {
 	bases := slices.Repeat([]measure.Base{measure.StandardNormal}, 12)
 	x, y := sample(200, bases, func(x []float64) float64 { return 1e9 + x[0]*x[5]*x[7] + 2*x[3]*x[3]*x[11]*x[11] + x[3] })
-	trend := must(SelectTrend(t.Context(), x, y.RawMatrix().Data, nil, bases))
+	trend := must(SelectTrend(t.Context(), x, y.RawMatrix().Data, nil, bases, TrendOptions{}))
 	if got := trend.Fit(y).Integral(bases)[0]; !(math.Abs(got-1e9-2) < 1e-5) {
 		t.Errorf("mean %v with %d terms, want 1e9 + 2", got, trend.Basis.Len())
 	}
@@ -38,7 +38,7 @@ func TestSelectTrendRecoversASparsePolynomial(t *testing.T) {
 func TestSelectTrendFindsLittleInNoise(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	x, y := sample(500, slices.Repeat(mixedBases, 4), func([]float64) float64 { return random.NormFloat64() })
-	if terms := must(SelectTrend(t.Context(), x, y.RawMatrix().Data, nil, slices.Repeat(mixedBases, 4))).Basis.Len(); terms > 2 {
+	if terms := must(SelectTrend(t.Context(), x, y.RawMatrix().Data, nil, slices.Repeat(mixedBases, 4), TrendOptions{})).Basis.Len(); terms > 2 {
 		t.Errorf("%d terms", terms)
 	}
 }

@@ -26,6 +26,7 @@ type frontier struct {
 
 	parents      []monomial
 	parentValues []float64 // a row for each parent
+	parentSizes  []float64
 	isParent     map[string]bool
 	chosen       map[string]bool
 }
@@ -83,7 +84,8 @@ func (f *frontier) addParent(term monomial) {
 	if key := term.key(); !f.isParent[key] {
 		f.isParent[key] = true
 		f.parents = append(f.parents, term)
-		f.parentValues = append(f.parentValues, f.values(make([]float64, len(f.scale)), term)...)
+		values := f.values(make([]float64, len(f.scale)), term)
+		f.parentValues, f.parentSizes = append(f.parentValues, values...), append(f.parentSizes, math.Sqrt(floats.Dot(values, values)))
 	}
 }
 
@@ -113,9 +115,11 @@ func (f *frontier) best(count int, residual []float64) (terms []monomial, consid
 	var proposals []proposal
 	scored, scratch := map[string]bool{}, make([]float64, n)
 	for i, parent := range f.parents {
+		// Where the sample has heavier tails than bases, a polynomial can be large on it.
+		size := max(1, f.parentSizes[i])
 		for column, overlap := range overlaps.RawRowView(i) {
 			if !slices.ContainsFunc(parent, func(p power) bool { return p.axis == column/2 }) {
-				proposals = append(proposals, proposal{i, power{column / 2, column%2 + 1}, math.Abs(overlap)})
+				proposals = append(proposals, proposal{i, power{column / 2, column%2 + 1}, math.Abs(overlap) / size})
 			}
 		}
 		for _, p := range parent {
@@ -124,7 +128,9 @@ func (f *frontier) best(count int, residual []float64) (terms []monomial, consid
 				term := parent.with(power{p.axis, degree})
 				if key := term.key(); !f.chosen[key] && !scored[key] {
 					scored[key] = true
-					proposals = append(proposals, proposal{i, power{p.axis, degree}, math.Abs(floats.Dot(f.values(scratch, term), residual))})
+					f.values(scratch, term)
+					strength := math.Abs(floats.Dot(scratch, residual)) / max(1, math.Sqrt(floats.Dot(scratch, scratch)))
+					proposals = append(proposals, proposal{i, power{p.axis, degree}, strength})
 				}
 			}
 		}

@@ -47,6 +47,9 @@ func (c *candidate) String() string {
 		text += fmt.Sprintf("a %v kernel on %d points (λ = %.2g, %s solver)",
 			c.design.Prior().Kernel.(kernels.Product).Family, c.design.Len(), c.design.Lambda(), c.design.Solver())
 	}
+	if n := len(c.view.chart.creases); n > 0 {
+		text += fmt.Sprintf(" with %d kinks or jumps", n)
+	}
 	if !c.view.chart.isBase() {
 		text += " in the variables' own values"
 	}
@@ -55,7 +58,7 @@ func (c *candidate) String() string {
 
 func polynomialCandidate(ctx context.Context, v *view, points int) (*candidate, error) {
 	n := min(points, len(v.rows))
-	trend, err := gp.SelectTrend(ctx, blas.Rows(v.x, 0, n), v.latent[:n], v.weights[:n], v.bases)
+	trend, err := gp.SelectTrend(ctx, blas.Rows(v.x, 0, n), v.latent[:n], v.weights[:n], v.bases, gp.TrendOptions{Start: v.featureAxes()})
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +115,7 @@ func (c *candidate) judge(y, importance []float64) {
 	for k, r := range c.latentHeldOut {
 		c.heldOut[v.rows[k]] = v.latent[k] - r
 	}
+	c.doubtJumps()
 	if c.link.kind == logarithm {
 		// exp of a fitted logarithm is a median. Duan's (1983) smearing makes it a mean.
 		ratios := make([]float64, n)
@@ -131,6 +135,31 @@ func (c *candidate) judge(y, importance []float64) {
 	}
 	if math.IsNaN(c.score) {
 		c.score = math.Inf(1)
+	}
+}
+
+// doubtJumps predicts the points nearest to each jump as if they lay on its other
+// side. They placed it, so without one of them it might have passed them by:
+// the bound that support vectors give on leave-one-out error (Vapnik 1995).
+func (c *candidate) doubtJumps() {
+	v := c.view
+	c.latentHeldOut = slices.Clone(c.latentHeldOut)
+	for j, axis := range v.featureAxes() {
+		jump := v.chart.creases[j]
+		if !jump.jump {
+			continue
+		}
+		nearest := jump.nearest(v.chart.frame.points(blas.Rows(v.x, 0, len(c.latentHeldOut))))
+		nearest = nearest[:min(len(nearest), jump.freedom()+1)]
+		flipped := blas.Pick(v.x, nearest)
+		for k := range nearest {
+			flipped.Set(k, axis, -flipped.At(k, axis))
+		}
+		for k, h := range c.mean.At(flipped).RawMatrix().Data {
+			if row := nearest[k]; math.Abs(v.latent[row]-h) > math.Abs(c.latentHeldOut[row]) {
+				c.latentHeldOut[row], c.heldOut[v.rows[row]] = v.latent[row]-h, h
+			}
+		}
 	}
 }
 

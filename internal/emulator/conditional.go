@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad/blas"
-	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 )
@@ -29,10 +28,7 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 		case len(bases) == outerDim:
 			p.chart = p.chart.reordered(joint.Names(), joint.OuterNames())
 		case p.closedForm():
-			outer := make([]int, outerDim)
-			for a := range outer {
-				outer[a] = a
-			}
+			outer := span(0, outerDim)
 			p.mean, p.paths = p.mean.Marginal(bases, outer), p.paths.Marginal(bases, outer)
 		default:
 			sampled = append(sampled, k)
@@ -45,7 +41,7 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	if err != nil {
 		return nil, err
 	}
-	fitted, err := Fit(ctx, s, Effort{trendPoints, 1024, 128, 2, gp.Solver{}}, nil, seed)
+	fitted, err := Fit(ctx, s, Effort{TrendPoints: trendPoints, KernelPoints: 1024, SearchPoints: 128, Kernels: 2, Creases: true}, nil, seed)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +51,7 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	return j, nil
 }
 
-func (p part) closedForm() bool { return viewID{p.chart.isBase(), p.link.kind}.closedForm() }
+func (p part) closedForm() bool { return p.chart.with(p.link).closedForm() }
 
 func (c chart) reordered(from, to []string) chart {
 	c.columns = slices.Clone(c.columns)

@@ -50,25 +50,26 @@ func Warped(joint *measure.Joint, names ...string) bool {
 
 // An Effort bounds the time that Fit takes.
 type Effort struct {
-	TrendPoints  int // for polynomials
-	KernelPoints int // for a kernel's linear system
-	SearchPoints int // for a kernel's likelihood
-	Kernels      int // how many views get a kernel of their own
+	TrendPoints  int  // for polynomials
+	KernelPoints int  // for a kernel's linear system
+	SearchPoints int  // for a kernel's likelihood
+	Kernels      int  // how many views get a kernel of their own
+	Creases      bool // whether to look for kinks and jumps
 	Solver       gp.Solver
 }
 
 // Survey is the effort for a first look: every view, on few points.
-func Survey(solver gp.Solver) Effort { return Effort{2048, 512, 160, 4, solver} }
+func Survey(solver gp.Solver) Effort { return Effort{2048, 512, 160, 4, true, solver} }
 
 // Thorough is the effort for a final fit to n points, best made after a Survey.
 func Thorough(n int, solver gp.Solver) Effort {
 	switch {
 	case n <= 2048:
-		return Effort{trendPoints, 2048, 256, 1, solver}
+		return Effort{trendPoints, 2048, 256, 1, true, solver}
 	case n <= 1<<16:
-		return Effort{trendPoints, 3072, 512, 1, solver}
+		return Effort{trendPoints, 3072, 512, 1, true, solver}
 	}
-	return Effort{trendPoints, 4096, 768, 1, solver}
+	return Effort{trendPoints, 4096, 768, 1, true, solver}
 }
 
 // An Emulator stands in for a function with one or more outputs. It is safe for
@@ -118,7 +119,7 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 				if c.design != nil {
 					fmt.Fprint(os.Stderr, c.design.Prior().Kernel)
 				}
-				fmt.Fprintln(os.Stderr)
+				fmt.Fprintf(os.Stderr, " %.3v\n", c.view.chart.creases)
 			}
 		}
 		var inherited *mat.Dense
@@ -234,7 +235,8 @@ func (e *Emulator) Cost() (cost int) {
 	return cost
 }
 
-func (p part) cost() (cost int) {
+func (p part) cost() int {
+	cost := 30 * len(p.chart.creases)
 	for _, e := range p.mean {
 		if cost += e.Basis.Len(); isPolynomial(e) {
 			cost += 4 * e.Basis.Len()

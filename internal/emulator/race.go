@@ -26,6 +26,7 @@ type standing struct {
 	view   viewID
 	prior  *gp.Prior // nil for polynomials alone
 	hybrid bool
+	chart  *chart
 	cost   float64
 }
 
@@ -34,6 +35,8 @@ const (
 	exact = 1e-18
 	// integrationNoise is the share that integrating without a closed form adds.
 	integrationNoise = 1e-9
+	// smooth is the share below which polynomials leave nothing for creases to find.
+	smooth = 1e-7
 	// hopeless is how far behind a view must be to be left out of the next race.
 	hopeless = 300
 	// screeningDim is the dimension above which kernels see only the axes that
@@ -52,7 +55,7 @@ func (r *race) cost(c *candidate) float64 {
 func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate, error)) error {
 	entered := make([]*candidate, count)
 	err := blas.Try(ctx, count, func(i int) (err error) {
-		if entered[i], err = fit(i); err == nil {
+		if entered[i], err = fit(i); entered[i] != nil {
 			entered[i].judge(r.y, r.importance)
 		}
 		return err
@@ -60,7 +63,7 @@ func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate
 	if err != nil {
 		return err
 	}
-	r.entries = append(r.entries, entered...)
+	r.entries = append(r.entries, slices.DeleteFunc(entered, func(c *candidate) bool { return c == nil })...)
 	slices.SortStableFunc(r.entries, func(a, b *candidate) int { return cmp.Compare(r.cost(a), r.cost(b)) })
 	return nil
 }
@@ -88,8 +91,53 @@ func (r *race) run(ctx context.Context, views []*view) error {
 	if err != nil || r.settled() {
 		return err
 	}
+	if rough := r.roughViews(); rough != nil {
+		err := r.enter(ctx, len(rough), func(i int) (*candidate, error) { return r.creasedCandidate(ctx, rough[i]) })
+		if err != nil || r.settled() {
+			return err
+		}
+	}
 	contenders, plans := r.kernelPlans()
 	return r.enter(ctx, len(plans), func(i int) (*candidate, error) { return kernelCandidate(ctx, contenders[i], plans[i]) })
+}
+
+// roughViews returns the polynomial fits to which creases might add something.
+func (r *race) roughViews() (rough []*candidate) {
+	leader := r.entries[0]
+	if !r.effort.Creases || leader.score < smooth*r.variation || len(r.y) < 64 {
+		return nil
+	}
+	best := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.creased })
+	for _, c := range r.entries {
+		id := c.view.id()
+		if id.creased = true; id.link != identity && (c != leader || id.link != logarithm) {
+			continue
+		}
+		if r.earlier == nil || best < 0 && rough == nil || best >= 0 && r.earlier[best].view == id && r.earlier[best].cost < 10*r.earlier[0].cost {
+			rough = append(rough, c)
+		}
+	}
+	return rough
+}
+
+func (r *race) creasedCandidate(ctx context.Context, plain *candidate) (*candidate, error) {
+	axes := span(0, len(plain.view.bases))
+	if len(axes) > screeningDim {
+		if axes = plain.trend.Basis.Axes(); len(axes) == 0 || len(axes) > 2*screeningDim {
+			return nil, nil
+		}
+	}
+	var earlier *chart
+	for _, s := range slices.Backward(r.earlier) {
+		if s.view == (viewID{plain.view.chart.isBase(), true, plain.view.link.kind}) {
+			earlier = s.chart
+		}
+	}
+	v, err := plain.view.withCreases(ctx, axes, earlier)
+	if v == nil || err != nil {
+		return nil, err
+	}
+	return polynomialCandidate(ctx, v, r.effort.TrendPoints)
 }
 
 // kernelPlans lists the kernel fits worth trying, once the polynomials have run:
@@ -103,7 +151,7 @@ func (r *race) kernelPlans() (views []*view, plans []kernelPlan) {
 		if hybrid {
 			plan.trend = c.trend
 		}
-		if i := r.earlierKernel(c.view.id(), hybrid); i >= 0 {
+		if i := r.earlierKernel(c.view.id(), hybrid); i >= 0 && !c.view.id().creased {
 			plan.start = r.earlier[i].prior
 		}
 		views, plans = append(views, c.view), append(plans, plan)
@@ -111,7 +159,7 @@ func (r *race) kernelPlans() (views []*view, plans []kernelPlan) {
 	if leader := r.entries[0]; leader.trend.Basis.Len() > 2 && 3*leader.trend.Basis.Len() < 2*min(r.effort.KernelPoints, len(leader.view.rows)) {
 		add(leader, true)
 	}
-	ranked := slices.Clone(r.entries)
+	ranked := slices.DeleteFunc(slices.Clone(r.entries), func(c *candidate) bool { return c.view.id().creased })
 	slices.SortStableFunc(ranked, func(a, b *candidate) int {
 		return cmp.Compare(uint(r.earlierKernel(a.view.id(), false)), uint(r.earlierKernel(b.view.id(), false)))
 	})
@@ -129,7 +177,7 @@ func (r *race) earlierKernel(id viewID, hybrid bool) int {
 func (r *race) standings() []standing {
 	standings := make([]standing, len(r.entries))
 	for i, c := range r.entries {
-		standings[i] = standing{view: c.view.id(), cost: r.cost(c)}
+		standings[i] = standing{view: c.view.id(), chart: &c.view.chart, cost: r.cost(c)}
 		if c.design != nil {
 			standings[i].prior, standings[i].hybrid = new(c.design.Prior()), c.trend != nil
 		}

@@ -14,14 +14,21 @@ import (
 // A chart is a choice of coordinates. The zero value is the base measure's, in
 // which integrals have closed forms. The other kind is the variables' own
 // values, standardised, in which a model with discrete or conditional variables
-// is often far simpler.
+// is often far simpler. Either kind may be followed by creases' coordinates.
 type chart struct {
 	columns        []int
 	centre, spread []float64
+
+	frame   frame
+	creases []crease
 }
 
+// valueChart is standardised on the first points alone, so that it stays the
+// same as a sample grows, and what was learnt in it still holds.
 func valueChart(values *mat.Dense, weights []float64) chart {
 	var c chart
+	n := min(len(weights), 128)
+	values, weights = blas.Rows(values, 0, n), weights[:n]
 	for j := range values.RawMatrix().Cols {
 		centre, spread := stat.PopMeanStdDev(mat.Col(nil, j, values), weights)
 		if !(spread > 1e-14*max(centre, -centre)) {
@@ -35,6 +42,18 @@ func valueChart(values *mat.Dense, weights []float64) chart {
 func (c chart) isBase() bool { return c.columns == nil }
 
 func (c chart) coordinates(base, values *mat.Dense) *mat.Dense {
+	return c.extend(c.plain(base, values))
+}
+
+func (c chart) extend(x *mat.Dense) *mat.Dense {
+	if c.creases == nil {
+		return x
+	}
+	return withFeatures(x, c.frame.points(x), c.creases)
+}
+
+// plain returns the coordinates without those of the creases.
+func (c chart) plain(base, values *mat.Dense) *mat.Dense {
 	if c.isBase() {
 		return base
 	}
@@ -91,13 +110,33 @@ func (s Sample) views(y []float64) (views []*view) {
 	return views
 }
 
-// A viewID names a view across fits to different samples.
-type viewID struct {
-	base bool
-	link linkKind
+// in returns v, which has no creases, in the same chart with some.
+func (v *view) in(c chart) *view {
+	creased := *v
+	creased.chart, creased.all, creased.x = c, c.extend(v.all), c.extend(v.x)
+	creased.bases = append(slices.Clip(v.bases), slices.Repeat([]measure.Base{measure.StandardNormal}, len(c.creases))...)
+	return &creased
 }
 
-func (v *view) id() viewID { return viewID{v.chart.isBase(), v.link.kind} }
+// featureAxes lists the creases' coordinates.
+func (v *view) featureAxes() []int { return span(len(v.bases)-len(v.chart.creases), len(v.bases)) }
+
+func span(from, to int) (indices []int) {
+	for i := from; i < to; i++ {
+		indices = append(indices, i)
+	}
+	return indices
+}
+
+// A viewID names a view across fits to different samples.
+type viewID struct {
+	base, creased bool
+	link          linkKind
+}
+
+func (v *view) id() viewID { return v.chart.with(v.link) }
+
+func (c chart) with(l link) viewID { return viewID{c.isBase(), c.creases != nil, l.kind} }
 
 // closedForm reports whether fits in this view can be integrated exactly.
-func (id viewID) closedForm() bool { return id.base && id.link == identity }
+func (id viewID) closedForm() bool { return id.base && !id.creased && id.link == identity }

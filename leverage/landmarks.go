@@ -52,10 +52,16 @@ func (g *grower) excess(i int) float64 { return g.residuals[i] / g.target(i) }
 func (g *grower) grow(ctx context.Context) error {
 	open := g.random.Perm(len(g.diagonal)) // the nodes that may be above their targets
 	sample := slices.Clone(open[:min(len(open), 1024)])
-	least, everyNode := 0.0, true
+	least, everyNode, exhausted := 0.0, true, false
 	for {
 		want, pool := g.block(), open
-		if size := max(1024, 6*want); !everyNode && size < len(open) {
+		size := max(1024, 6*want)
+		// With only a rank to reach, a wide sample sets the level once surveys grow dear.
+		relevel := everyNode
+		if everyNode && !exhausted && g.Tolerance == 0 && g.Len() > g.MaxRank/4 {
+			everyNode, size = false, 4*size
+		}
+		if !everyNode && size < len(open) {
 			start := g.random.IntN(len(open) - size)
 			pool = open[start : start+size]
 		}
@@ -65,12 +71,14 @@ func (g *grower) grow(ctx context.Context) error {
 		if everyNode = len(pool) == len(open); everyNode {
 			open = slices.DeleteFunc(open, func(i int) bool { return !(g.excess(i) > 1) })
 			pool, least = open, g.leastPivot(open)
+		} else if relevel {
+			least = g.leastPivot(pool)
 		}
 		if g.Converged = len(open) == 0; g.Converged {
 			break
 		}
 		pool = slices.DeleteFunc(slices.Clone(pool), func(i int) bool { return !(g.excess(i) > max(1, least)) })
-		if len(pool) == 0 {
+		if exhausted = len(pool) == 0 && relevel; len(pool) == 0 {
 			everyNode = true
 			continue
 		}
@@ -90,12 +98,7 @@ func (g *grower) grow(ctx context.Context) error {
 		g.Residual += g.residuals[i] / float64(len(sample))
 	}
 	if !g.Converged { // from here on, rounding need only stay below what the factor misses
-		finest := math.Inf(1)
-		for j, i := range g.Rows {
-			pivot := g.u.Data[j*g.u.Stride+j]
-			finest = min(finest, pivot*pivot/g.diagonal[i])
-		}
-		g.divide = blas.NewRightSolver(g.u, finest/slack)
+		g.divide = blas.NewRightSolver(g.u, g.Residual/slices.Max(g.diagonal)/slack)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 func optionShock() {
 	const exact = 3.0736514097363
 	model := must(modelfile.Load("examples/option-shock.yaml"))
-	for seed := uint64(1); seed <= 3; seed++ {
+	for seed := uint64(1); seed <= 5; seed++ {
 		options := nkq.Options{Method: nkq.NKQ, Inner: 20_000, Outer: 2_000, Seed: seed, Solver: gp.Solver{MaxMemory: 1e9}}
 		var result nkq.Result
 		seconds := fastest(1, func() { result = must(nkq.Estimate(ctx, must(model.Problem(model.G)), options)) })

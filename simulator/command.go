@@ -35,7 +35,7 @@ func (c Command) check() error {
 }
 
 func (c Command) connect(_ context.Context, config *Config) (runner, error) {
-	const shortestChunk, growth = 500 * time.Millisecond, 16
+	const shortestChunk, growth = time.Second, 32
 	config.Jobs = cmp.Or(config.Jobs, 1)
 	return &processes{string(c), newPace(config, shortestChunk, growth)}, c.check()
 }

@@ -76,5 +76,8 @@ func (p *pace) size(share int) int {
 	if p.largest == 1 && p.single < min(slowestProbe.Seconds(), p.longest) {
 		size = max(size, 2) // only a second size can tell start-up from work
 	}
-	return max(1, min(size, p.growth*p.largest, p.mostRows, share))
+	if share < 2*size {
+		size = share // rather than start again for a remnant
+	}
+	return max(1, min(size, p.growth*p.largest, p.mostRows))
 }

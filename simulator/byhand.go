@@ -50,9 +50,9 @@ func (h ByHand) run(_ context.Context, b *batch) error {
 
 // A Receipt says what Tell did.
 type Receipt struct {
-	Recorded int // rows whose outputs are new or replaced
-	Repeated int // rows that the journal already held, with the same outputs
-	Waiting  int // rows that have been asked for and still lack outputs
+	Recorded int `json:"recorded"` // rows whose outputs are new or replaced
+	Repeated int `json:"repeated"` // rows that the journal already held, with the same outputs
+	Waiting  int `json:"waiting"`  // rows that have been asked for and still lack outputs
 }
 
 // Tell enters results into the journal of a run by hand. They are a table, as a
@@ -93,7 +93,7 @@ func Tell(journalPath string, results io.Reader, source string, replace bool) (r
 		case slices.Equal(outputs, known):
 			receipt.Repeated++
 		case known != nil && !replace:
-			return Receipt{}, nestquad.BadInput("%s, line %d: the row %s has %v, but the journal already holds %v; remove the row, or ask to replace what was told",
+			return Receipt{}, nestquad.BadInput("%s, line %d: the row %s has %v, but the journal already holds %v; remove the row, or correct the journal with --replace",
 				source, key.Line, id, outputs, known)
 		default:
 			news.IDs, news.Outputs = append(news.IDs, id), append(news.Outputs, outputs)

@@ -68,6 +68,7 @@ func (c *Config) check() error {
 
 // Totals count a Simulator's rows.
 type Totals struct {
+	Requested int // by Evaluate
 	Evaluated int // by the simulator, in this run
 	Reused    int // from the journal
 }
@@ -138,7 +139,7 @@ func (s *Simulator) Evaluate(ctx context.Context, dst, points *mat.Dense) error 
 	}
 	b := &batch{Simulator: s, points: points, rows: slices.Clone(rows)}
 	b.dropRecorded()
-	s.count(Totals{Reused: n - len(b.rows)})
+	s.count(Totals{Requested: n, Reused: n - len(b.rows)})
 	if len(b.rows) > 0 {
 		if err := b.prepare(); err != nil {
 			return err
@@ -156,6 +157,7 @@ func (s *Simulator) Evaluate(ctx context.Context, dst, points *mat.Dense) error 
 func (s *Simulator) count(more Totals) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.totals.Requested += more.Requested
 	s.totals.Evaluated += more.Evaluated
 	s.totals.Reused += more.Reused
 	if s.config.Progress != nil {

@@ -127,7 +127,7 @@ func TestJournalReusesWhatApplies(t *testing.T) {
 	for _, step := range []struct {
 		rows int
 		want Totals
-	}{{20, Totals{20, 0}}, {20, Totals{0, 20}}, {50, Totals{30, 20}}, {5, Totals{0, 5}}} {
+	}{{20, Totals{20, 20, 0}}, {20, Totals{20, 0, 20}}, {50, Totals{50, 30, 20}}, {5, Totals{5, 0, 5}}} {
 		if got := checkRun(t, config, testPoints(step.rows)); got != step.want {
 			t.Errorf("%d rows: got %+v, want %+v", step.rows, got, step.want)
 		}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/report"
+	"github.com/nestquad/nestquad/simulator"
+)
+
+// note tells the user of something that is neither a result nor a warning.
+func (a *app) note(message string) { fmt.Fprintln(a.stderr, report.Plain(message)) }
+
+// A watcher keeps the user informed of a simulator's journal and progress.
+type watcher struct {
+	*app
+	journal      string
+	freshJournal bool // we chose its name
+	byHand       bool
+	budget       int // 0 if other flags fix it
+
+	mu     sync.Mutex
+	totals simulator.Totals
+}
+
+// reserveJournal creates a file under a new name, unless the user has named one.
+func (w *watcher) reserveJournal(modelPath string) error {
+	stem := strings.TrimSuffix(filepath.Base(modelPath), filepath.Ext(modelPath)) + time.Now().Format("-20060102-150405")
+	for try, name := 1, stem; w.journal == ""; try++ {
+		file, err := createNew(name + ".journal")
+		if err == nil {
+			w.journal, w.freshJournal = file.Name(), true
+			return file.Close()
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return nestquad.BadInput("cannot start a journal here (%w); name one with --journal", err)
+		}
+		name = fmt.Sprint(stem, "-", try+1)
+	}
+	return nil
+}
+
+func createNew(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+// dropUnusedJournal removes our own file if the run was refused before its first batch.
+func (w *watcher) dropUnusedJournal() error {
+	if w.freshJournal && w.current().Requested == 0 {
+		return os.Remove(w.journal)
+	}
+	return nil
+}
+
+func (w *watcher) update(totals simulator.Totals) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.freshJournal && w.totals.Requested == 0 {
+		w.note("journal: " + w.journal)
+	}
+	w.totals = totals
+}
+
+func (w *watcher) current() simulator.Totals {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.totals
+}
+
+// watch draws the progress bar until stop, which says how to resume an unfinished run.
+func (w *watcher) watch(g *simulator.Simulator) (stop func()) {
+	if w.byHand {
+		return func() {}
+	}
+	if g.Recorded() > 0 {
+		w.note(fmt.Sprintf("resuming from %s, which holds %d evaluations", w.journal, g.Recorded()))
+	}
+	var drawing sync.WaitGroup
+	stopped := make(chan struct{})
+	drawing.Go(func() {
+		for ticks, progress := time.Tick(500*time.Millisecond), w.progress(); ; {
+			select {
+			case <-stopped:
+				return
+			case <-ticks:
+				w.draw(progress)
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		drawing.Wait()
+		if t := w.current(); t.Evaluated+t.Reused < t.Requested && g.Recorded() > 0 {
+			w.note(fmt.Sprintf("%d evaluations are kept; the same command with --journal %s resumes from them", g.Recorded(), w.journal))
+		}
+	}
+}
+
+func (w *watcher) draw(progress nestquad.Progress) {
+	t := w.current()
+	done, total := t.Evaluated+t.Reused, max(w.budget, t.Requested)
+	if done == t.Requested {
+		return
+	}
+	progress(done, total)
+	w.console.mu.Lock()
+	defer w.console.mu.Unlock()
+	if bar := w.console.bar; bar != nil && t.Evaluated > 0 {
+		left := time.Duration(float64(time.Since(w.started)) * float64(total-done) / float64(t.Evaluated))
+		bar.Describe(fmt.Sprintf("about %v left", max(left.Round(time.Second), time.Second)))
+	}
+}

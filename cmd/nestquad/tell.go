@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/simulator"
+)
+
+func init() {
+	register(func(a *app) *cobra.Command {
+		var journal string
+		var replace bool
+		cmd := &cobra.Command{
+			Use:   "tell SHEET... --journal FILE",
+			Short: "Enter results that were evaluated by hand",
+			Long: `Tell enters the outputs of rows that ask wrote. A SHEET is CSV as a spreadsheet
+saves it, or - for standard input. It needs the column row_id and the outputs.
+Rows may come in any order and in parts: those with no outputs are left for later.`,
+			Args: cobra.MinimumNArgs(1),
+			RunE: func(_ *cobra.Command, sheets []string) error {
+				for _, sheet := range sheets {
+					if err := a.tell(sheet, journal, replace); err != nil {
+						return err
+					}
+				}
+				return nil
+			},
+		}
+		cmd.Flags().StringVar(&journal, "journal", "", "the `file` that was given to ask")
+		cmd.Flags().BoolVar(&replace, "replace", false, "correct rows that were told before with other outputs")
+		cobra.CheckErr(cmd.MarkFlagRequired("journal"))
+		return cmd
+	})
+}
+
+func (a *app) tell(sheet, journal string, replace bool) (err error) {
+	file := os.Stdin
+	if sheet == "-" {
+		sheet = "standard input"
+	} else if file, err = os.Open(sheet); err != nil {
+		return nestquad.BadInput("%w", err)
+	} else {
+		a.onExit(file.Close)
+	}
+	receipt, err := simulator.Tell(journal, file, sheet, replace)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(receipt)
+	}
+	_, err = fmt.Fprintf(a.stdout, "recorded %d, already known %d, still waiting %d\n", receipt.Recorded, receipt.Repeated, receipt.Waiting)
+	return err
+}

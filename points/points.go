@@ -25,7 +25,8 @@ func Take(s Sequence, from, n int) *mat.Dense {
 func Split(seed uint64, labels ...int) uint64 {
 	seed = mix(seed)
 	for _, label := range labels {
-		seed = mix(seed ^ mix(uint64(label)))
+		// Seed and label enter differently, or swapping them would give the same result.
+		seed = mix(seed + 0xd1342543de82ef95*uint64(2*label+1))
 	}
 	return seed
 }

@@ -55,11 +55,13 @@ var betaLaw = register(law{
 	name: "beta", argNames: []string{"a", "b"}, base: StandardNormal,
 	requires: "a > 0 and b > 0", valid: allPositive,
 	score: func(z float64, a []float64) float64 { return logitBetaQuantile(z, a[0], a[1]) }, shapeArgs: 2,
-	// The ends are outside the support, and models take log(p) and log(1 − p).
-	value: func(s float64, _ []float64) float64 {
-		return min(max(1/(1+math.Exp(-s)), math.SmallestNonzeroFloat64), 1-0x1p-53)
-	},
+	value: func(s float64, _ []float64) float64 { return proportion(s) },
 })
+
+// proportion is the inverse logit of s. It is never 0 or 1, since models take log(p) and log(1 − p).
+func proportion(s float64) float64 {
+	return min(max(1/(1+math.Exp(-s)), math.SmallestNonzeroFloat64), 1-0x1p-53)
+}
 
 // Exponential is the exponential distribution, of mean 1/rate.
 func Exponential[A Arg](rate A) Distribution { return exponentialLaw.with(param(rate)) }
@@ -132,9 +134,9 @@ var truncNormalLaw = register(law{
 		// Invert whichever tail is the smaller, as the other has lost its digits.
 		var x float64
 		if below := q*normalCDF(lo) + p*normalCDF(hi); below < 0.5 {
-			x = mathext.NormalQuantile(below)
+			x = mathext.NormalQuantile(max(below, math.SmallestNonzeroFloat64))
 		} else {
-			x = -mathext.NormalQuantile(q*normalCDF(-lo) + p*normalCDF(-hi))
+			x = -mathext.NormalQuantile(max(q*normalCDF(-lo)+p*normalCDF(-hi), math.SmallestNonzeroFloat64))
 		}
 		return min(max(a[0]+a[1]*x, a[2]), a[3])
 	},
@@ -152,6 +154,13 @@ func Dirichlet[A Arg](alphas ...A) Distribution {
 
 // dirichletLaw has no map of its own: New breaks a group into beta variables.
 var dirichletLaw = register(law{name: "dirichlet", requires: "every alpha > 0", valid: allPositive})
+
+// shareLaw is the logit of one member's share of what its group has left.
+var shareLaw = &law{
+	name: "dirichlet", argNames: []string{"alpha", "the later alphas"}, base: StandardNormal,
+	requires: dirichletLaw.requires, valid: allPositive, score: betaLaw.score, shapeArgs: 2,
+	value: func(s float64, _ []float64) float64 { return s },
+}
 
 func allPositive(args []float64) bool {
 	for _, a := range args {

@@ -53,7 +53,14 @@ var poissonLaw = register(law{
 		if rate < summedMean {
 			return sumMasses(u, math.Exp(-rate), rate, 0)
 		}
-		return searchCount(u, rate, rate, 1, math.Inf(1), func(k float64) float64 { return mathext.GammaIncRegComp(k+1, rate) })
+		// P(X ≤ k) = P(Gamma(k+1, 1) > rate).
+		z := countScore(u)
+		return searchCount(z, rate, rate, 1, math.Inf(1), func(k float64) bool {
+			if rate > largeShape {
+				return logGammaQuantile(-z, k+1) >= math.Log(rate)
+			}
+			return mathext.GammaIncRegComp(k+1, rate) >= max(u, 0x1p-60)
+		})
 	},
 })
 
@@ -66,7 +73,14 @@ func binomialQuantile(u, n, p float64) float64 {
 		odds := p / (1 - p)
 		return min(n, sumMasses(u, math.Exp(n*math.Log1p(-p)), n*odds, odds))
 	}
-	return searchCount(u, n*p, n*p*(1-p), 1-2*p, n, func(k float64) float64 { return mathext.RegIncBeta(n-k, k+1, 1-p) })
+	// P(X ≤ k) = P(Beta(k+1, n−k) > p).
+	z := countScore(u)
+	return searchCount(z, n*p, n*p*(1-p), 1-2*p, n, func(k float64) bool {
+		if n > largeShape {
+			return logitBetaQuantile(-z, k+1, n-k) >= math.Log(p/(1-p))
+		}
+		return mathext.RegIncBeta(n-k, k+1, 1-p) >= max(u, 0x1p-60)
+	})
 }
 
 // sumMasses returns the least k with P(X ≤ k) ≥ u, where P(0) = mass and
@@ -83,15 +97,17 @@ func sumMasses(u, mass, a, b float64) float64 {
 	return k
 }
 
-// searchCount returns the least k ≤ top with cdf(k) ≥ u, starting from the
-// Cornish–Fisher guess. The third cumulant is skew·variance.
-func searchCount(u, mean, variance, skew, top float64, cdf func(k float64) float64) float64 {
-	z := mathext.NormalQuantile(min(max(u, 0x1p-60), 1-0x1p-53))
+// countScore is the normal score of u, kept finite.
+func countScore(u float64) float64 { return mathext.NormalQuantile(min(max(u, 0x1p-60), 1-0x1p-53)) }
+
+// searchCount returns the least k ≤ top that covers the quantile at score z,
+// starting from the Cornish–Fisher guess. The third cumulant is skew·variance.
+func searchCount(z, mean, variance, skew, top float64, covers func(k float64) bool) float64 {
 	k := min(max(0, math.Round(mean+math.Sqrt(variance)*z+skew*(z*z-1)/6)), top)
-	for k < top && cdf(k) < u {
+	for k < top && !covers(k) {
 		k++
 	}
-	for k > 0 && cdf(k-1) >= max(u, 0x1p-60) {
+	for k > 0 && covers(k-1) {
 		k--
 	}
 	return k

@@ -62,7 +62,7 @@ type node struct {
 	loading []term  // the copula's normal score, if the variable is correlated
 	table   *scoreTable
 	group   bool
-	taken   []int // members of the same Dirichlet group that are computed earlier
+	stick   int // the column of the member of its Dirichlet group that is computed first
 }
 
 // New checks spec and returns its distribution.
@@ -191,8 +191,8 @@ func (j *Joint) breakSticks() {
 			continue
 		}
 		first := n.axis
-		n.axis, n.taken = -1, slices.Clone(taken[first])
 		taken[first] = append(taken[first], n.column)
+		n.axis, n.stick = -1, taken[first][0]
 		var rest []Param
 		for member, alpha := range n.args {
 			if !slices.Contains(taken[first], first+member) {
@@ -202,7 +202,7 @@ func (j *Joint) breakSticks() {
 		if len(rest) == 0 {
 			n.Distribution = Distribution{}
 		} else {
-			n.Distribution = betaLaw.with(n.args[n.column-first], sumOfAlphas(rest))
+			n.Distribution = shareLaw.with(n.args[n.column-first], sumOfAlphas(rest))
 		}
 	}
 }

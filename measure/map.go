@@ -31,7 +31,7 @@ const blockRows = 256
 func (j *Joint) mapNodes(base *mat.Dense, nodes []node, wanted []int) (*mat.Dense, error) {
 	rows := base.RawMatrix().Rows
 	dst := mat.NewDense(rows, len(wanted), nil)
-	b := block{columns: make([][]float64, len(j.names))}
+	b := block{columns: make([][]float64, len(j.names)), left: map[int][]float64{}}
 	for _, n := range nodes {
 		b.columns[n.column] = make([]float64, min(rows, blockRows))
 	}
@@ -61,23 +61,32 @@ type block struct {
 	stride  int
 	columns [][]float64
 	args    [][]float64
+	left    map[int][]float64 // of each Dirichlet group's stick
 }
 
 func (b *block) compute(n *node, names []string) error {
 	out := b.columns[n.column][:b.rows]
+	if !n.group {
+		return b.draw(out, n, names)
+	}
+	if b.left[n.stick] == nil {
+		b.left[n.stick] = make([]float64, len(b.columns[n.column]))
+	}
+	left := b.left[n.stick][:b.rows]
+	if n.stick == n.column {
+		Const(1).fill(left, nil)
+	}
 	if n.law == nil {
-		Const(1).fill(out, nil)
-	} else if err := b.draw(out, n, names); err != nil {
+		copy(out, left)
+		return nil
+	}
+	if err := b.draw(out, n, names); err != nil {
 		return err
 	}
-	if n.group {
-		for i := range out {
-			left := 1.0
-			for _, member := range n.taken {
-				left -= b.columns[member][i]
-			}
-			out[i] *= max(left, math.SmallestNonzeroFloat64)
-		}
+	// What is left comes from the logit too: 1 − share would lose a small remainder.
+	for i, logit := range out {
+		out[i] = max(left[i]*proportion(logit), math.SmallestNonzeroFloat64)
+		left[i] = max(left[i]*proportion(-logit), math.SmallestNonzeroFloat64)
 	}
 	return nil
 }

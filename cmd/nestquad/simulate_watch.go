@@ -26,8 +26,9 @@ type watcher struct {
 	byHand       bool
 	budget       int // 0 if other flags fix it
 
-	mu     sync.Mutex
-	totals simulator.Totals
+	mu      sync.Mutex
+	totals  simulator.Totals
+	updated time.Time
 }
 
 // reserveJournal creates a file under a new name, unless the user has named one.
@@ -65,7 +66,7 @@ func (w *watcher) update(totals simulator.Totals) {
 	if w.freshJournal && w.totals.Requested == 0 {
 		w.note("journal: " + w.journal)
 	}
-	w.totals = totals
+	w.totals, w.updated = totals, time.Now()
 }
 
 func (w *watcher) current() simulator.Totals {
@@ -85,7 +86,7 @@ func (w *watcher) watch(g *simulator.Simulator) (stop func()) {
 	var drawing sync.WaitGroup
 	stopped := make(chan struct{})
 	drawing.Go(func() {
-		for ticks, progress := time.Tick(500*time.Millisecond), w.progress(); ; {
+		for ticks, progress := time.Tick(250*time.Millisecond), w.progress(); ; {
 			select {
 			case <-stopped:
 				return
@@ -104,16 +105,22 @@ func (w *watcher) watch(g *simulator.Simulator) (stop func()) {
 }
 
 func (w *watcher) draw(progress nestquad.Progress) {
-	t := w.current()
-	done, total := t.Evaluated+t.Reused, max(w.budget, t.Requested)
-	if done == t.Requested {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	done, total := w.totals.Evaluated+w.totals.Reused, max(w.budget, w.totals.Requested)
+	if done == w.totals.Requested {
 		return
 	}
 	progress(done, total)
 	w.console.mu.Lock()
 	defer w.console.mu.Unlock()
-	if bar := w.console.bar; bar != nil && t.Evaluated > 0 {
-		left := time.Duration(float64(time.Since(w.started)) * float64(total-done) / float64(t.Evaluated))
-		bar.Describe(fmt.Sprintf("about %v left", max(left.Round(time.Second), time.Second)))
+	if bar := w.console.bar; bar != nil && w.totals.Evaluated > 0 {
+		bar.Describe(fmt.Sprintf("about %v left", w.timeLeft(total-done)))
 	}
+}
+
+// timeLeft takes the speed up to the latest result, since the work in flight is not yet counted.
+func (w *watcher) timeLeft(rows int) time.Duration {
+	perRow := w.updated.Sub(w.started) / time.Duration(w.totals.Evaluated)
+	return max((perRow*time.Duration(rows) - time.Since(w.updated)).Round(time.Second), time.Second)
 }

@@ -7,13 +7,14 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nestquad/nestquad"
 )
 
-// MaxBytes is the largest size of a model file, also once its aliases are expanded.
+// MaxBytes is the largest size of a model file, and half of what its aliases may expand to.
 const MaxBytes = 1 << 20
 
 // A document reads YAML as written. Every scalar stays text, so y, no and 010
@@ -34,6 +35,9 @@ func (d document) fault(line int, format string, args ...any) error {
 func (d document) decode(text []byte) (*yaml.Node, error) {
 	if len(text) > MaxBytes {
 		return nil, nestquad.BadInput("%s is larger than 1 MB, which is the limit for a model file", d.path)
+	}
+	if utf8.Valid(text) { // text pasted from a page or a word processor has no-break spaces
+		text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var root *yaml.Node
@@ -79,7 +83,7 @@ func (d document) expand(n *yaml.Node, budget *int, depth int) error {
 		n.Line = line
 	}
 	if *budget -= 1 + len(n.Value); *budget < 0 || depth > MaxDepth {
-		return d.fault(n.Line, "with its aliases expanded, the file passes the limit of 1 MB or of %d levels", MaxDepth)
+		return d.fault(n.Line, "with its aliases expanded, the file passes the limit of 2 MB or of %d levels", MaxDepth)
 	}
 	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") {
 		return d.fault(n.Line, "YAML takes %.40q for a tag; put quotes around an expression that begins with !", n.Tag)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
 
@@ -179,7 +180,7 @@ func (g *graph) function(written string, args []*node) (*node, error) {
 		return nil, fmt.Errorf("unknown function %.40q; %s", written, suggest(written, "functions", functionNames()))
 	}
 	if len(args) != op.arity {
-		return nil, fmt.Errorf("%s takes %d %s, not %d", written, op.arity, "arguments"[:min(9, 7+op.arity)], len(args))
+		return nil, fmt.Errorf("%s takes %s, not %d", written, english.Plural(op.arity, "argument", ""), len(args))
 	}
 	return g.apply(name, args...), nil
 }

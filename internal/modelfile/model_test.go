@@ -23,7 +23,8 @@ func examples(t testing.TB) []string {
 	if err != nil || len(paths) < 10 {
 		t.Fatal(paths, err)
 	}
-	return paths
+	inFolders, _ := filepath.Glob("../../examples/*/*.yaml")
+	return append(paths, inFolders...)
 }
 
 func draw(m *Model, n int) (*mat.Dense, error) {
@@ -231,7 +232,7 @@ func TestFingerprint(t *testing.T) {
 		old, new string
 		same     bool
 	}{
-		{"d*c", "(d * c) # a comment", true}, {"f: cost", "f: 2*cost", true}, {"[c, a]", "[a, c]", true}, {"k: 2", "k: 2.0", true},
+		{"d*c", "(d * c) # a comment", true}, {"f: cost", "f: 2*cost", true}, {"[c, a]", "[a, c]", true}, {"k: 2", "k:\u00a02.0", true}, {"let:", "LET:", true},
 		{"k: 2", "k: 3", false}, {"d*c", "d/c", false}, {"cost + 1", "cost + 2", false}, {"b + twice", "a + twice", false},
 		{"normal(0, 1)", "uniform(0, 1)", false}, {"let:", "correlation: [a, c, 0.1]\nlet:", false},
 	} {

@@ -32,15 +32,14 @@ func findLayout(source string, sample []line, comment line, opt Options) (*layou
 		s := splitter{separator: separator}
 		for i, line := range sample {
 			l.rows = append(l.rows, slices.Clone(s.split(line.text)))
-			if len(opt.Columns) > 0 {
-				if _, err := findAll(source, l.rows[i], opt.Columns); err == nil && !l.isTitle(i) {
-					l.header, l.start = l.rows[i], i+1
-					for _, line := range sample[i+1 : min(i+4, len(sample))] {
-						l.rows = append(l.rows, slices.Clone(s.split(line.text)))
-					}
-					l.allowForRowNames()
-					return l, nil
+			lacks := func(name string) bool { return matches(l.rows[i], name) == nil }
+			if len(opt.Columns) > 0 && !slices.ContainsFunc(opt.Columns, lacks) && !l.isTitle(i) {
+				l.header, l.start = l.rows[i], i+1
+				for _, line := range sample[i+1 : min(i+4, len(sample))] { // enough to tell row names
+					l.rows = append(l.rows, slices.Clone(s.split(line.text)))
 				}
+				l.allowForRowNames()
+				return l, nil
 			}
 		}
 		candidates = append(candidates, l)
@@ -70,7 +69,7 @@ func separators(sample []line, strict bool) []byte {
 	if strict { // under a single name, a program's 1,5 is two cells
 		return slices.Insert(slices.DeleteFunc(found, func(separator byte) bool { return separator == ',' }), 0, ',')
 	}
-	if !present('\t') { // a single column, which may have decimal commas
+	if !present('\t') { // an absent separator reads a single column; it loses ties only to a semicolon
 		return slices.Insert(found, len(strings.TrimRight(string(found), ",| ")), '\t')
 	}
 	return found
@@ -79,7 +78,7 @@ func separators(sample []line, strict bool) []byte {
 // isTitle reports whether line i, though it holds the wanted names, is prose.
 func (l *layout) isTitle(i int) bool {
 	for _, next := range l.lines[i+1:] {
-		if cells := (&splitter{separator: l.separator}).split(next.text); len(cells) > 0 {
+		if cells := cellsOf(next.text, l.separator); len(cells) > 0 {
 			return l.separator == ' ' && !slices.ContainsFunc(cells, isValue)
 		}
 	}
@@ -141,7 +140,7 @@ func (l *layout) findHeader(comment line) error {
 		at--
 	}
 	// NumPy writes its header as a comment.
-	commented := (&splitter{separator: l.separator}).split(strings.TrimPrefix(comment.text, "#"))
+	commented := cellsOf(strings.TrimPrefix(comment.text, "#"), l.separator)
 	switch {
 	case at < 0 && first > 0 && names(l.rows[first-1], true):
 		l.header, l.start = l.rows[first-1], first
@@ -158,11 +157,21 @@ func (l *layout) findHeader(comment line) error {
 	default:
 		l.header, l.start = l.rows[at], at+1
 	}
-	if at >= 0 && len(l.header) == 1 && l.separator != ',' && len((&splitter{separator: ','}).split(strings.TrimRight(l.lines[at].text, ";\t"))) > 1 && !strings.Contains(l.header[0], ", ") {
+	if at >= 0 && len(l.header) == 1 && l.separator != ',' && isCommaList(l.lines[at].text) {
 		return nestquad.BadInput("%s, line %d: the header and the rows below it have different numbers of cells", l.source, l.lines[at].number)
 	}
 	l.allowForRowNames()
 	return nil
+}
+
+// isCommaList tells a,b from the single name Cost, total. Rows under the former
+// must not pass for one column with decimal commas.
+func isCommaList(text string) bool {
+	return len(cellsOf(text, ',')) > 1 && !strings.Contains(text, ", ")
+}
+
+func cellsOf(text string, separator byte) []string {
+	return (&splitter{separator: separator}).split(text)
 }
 
 // hasRowNames reports whether the rows from index first begin with a label that

@@ -55,7 +55,7 @@ func parseFormatted(cell string) (number, bool) {
 	if n, ok := parseMarked(cell); ok {
 		return n, true
 	}
-	if isTrue := strings.EqualFold(cell, "true"); isTrue {
+	if strings.EqualFold(cell, "true") {
 		return number{value: 1}, true
 	} else if strings.EqualFold(cell, "false") {
 		return number{}, true

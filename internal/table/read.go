@@ -214,7 +214,7 @@ func (r *reader) checkShape(line int, cells []string) error {
 			return nestquad.BadInput("%s, line %d: column %d holds %.40q but has no name in the header", r.Source, line, j+1, cells[j])
 		}
 	}
-	if label := cells[0]; label != "" && label[0] > '9' && slices.Contains(summaryLabels, strings.ToLower(label)) {
+	if label := cells[0]; !r.opt.Strict && label != "" && label[0] > '9' && slices.Contains(summaryLabels, strings.ToLower(label)) {
 		return nestquad.BadInput("%s, line %d: the row %q is a summary, not a simulation; delete it", r.Source, line, label)
 	}
 	return nil

@@ -108,23 +108,31 @@ func findAll(source string, have, wanted []string) ([]int, error) {
 }
 
 func find(source string, names []string, name string) (int, error) {
+	switch found := matches(names, name); len(found) {
+	case 0:
+		return 0, nestquad.BadInput("%s has no column %q; its columns are %s", source, name, listNames(names, name))
+	case 1:
+		return found[0], nil
+	default:
+		return 0, nestquad.BadInput("%s: %q could be column %d (%q) or column %d (%q); give each its own name, and spell it exactly",
+			source, name, found[0]+1, names[found[0]], found[1]+1, names[found[1]])
+	}
+}
+
+// matches lists the names that equal name under the strictest comparison by which any does.
+func matches(names []string, name string) (found []int) {
 	for _, key := range []func(string) string{strings.TrimSpace, strings.ToLower, fold} {
-		var found []int
 		want := key(name)
 		for j, candidate := range names {
 			if key(candidate) == want {
 				found = append(found, j)
 			}
 		}
-		if len(found) == 1 {
-			return found[0], nil
-		}
-		if len(found) > 1 {
-			return 0, nestquad.BadInput("%s: %q could be column %d (%q) or column %d (%q); give each its own name, and spell it exactly",
-				source, name, found[0]+1, names[found[0]], found[1]+1, names[found[1]])
+		if found != nil {
+			break
 		}
 	}
-	return 0, nestquad.BadInput("%s has no column %q; its columns are %s", source, name, listNames(names, name))
+	return found
 }
 
 func fold(name string) string {

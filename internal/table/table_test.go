@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -213,7 +212,7 @@ func BenchmarkRead(b *testing.B) {
 				b.Fatal(err)
 			}
 			for b.Loop() {
-				if _, err := Read(io.Reader(bytes.NewReader(text.Bytes())), "", Options{Columns: names, Strict: true}); err != nil {
+				if _, err := Read(bytes.NewReader(text.Bytes()), "", Options{Columns: names, Strict: true}); err != nil {
 					b.Fatal(err)
 				}
 			}

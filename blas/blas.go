@@ -65,6 +65,10 @@ func vector(m *mat.Dense) blas64.Vector {
 
 // AddInnerProducts adds alpha·aᵀ·b to dst, in parallel.
 func AddInnerProducts(dst *mat.Dense, alpha float64, a, b *mat.Dense) {
+	if b.RawMatrix().Cols == 1 {
+		blas64.Gemv(gonum.Trans, alpha, a.RawMatrix(), vector(b), 1, vector(dst))
+		return
+	}
 	inner, rows := a.Dims()
 	Tiles(rows, tile, func(from, to int) {
 		blas64.Gemm(gonum.Trans, gonum.NoTrans, alpha, Block(a, 0, from, inner, to-from).RawMatrix(), b.RawMatrix(), 1, Rows(dst, from, to).RawMatrix())

@@ -75,7 +75,7 @@ func (d *Design) useCG(ctx context.Context) error {
 		return err
 	}
 	noise := d.prior.noiseVariances(n)
-	factor, err := d.growNystrom(ctx, rank, noise)
+	factor, err := d.growNystrom(ctx, rank, noise, false)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (d *Design) useCG(ctx context.Context) error {
 		f.Keep = d.fits(need + 8*int64(n)*int64(factor.Len()))
 		return solve.NewLowRank(ctx, f, noise)
 	}
-	times := func(b *mat.Dense) *mat.Dense { return kernels.Times(d.prior.Kernel, d.nodes, d.nodes, b) }
+	times := func(b *mat.Dense) *mat.Dense { return kernels.GramTimes(d.prior.Kernel, d.nodes, b) }
 	s, err := solve.NewCG(ctx, times, noise, floats.Sum(diagonal)/float64(n), precondition)
 	if err != nil {
 		return err

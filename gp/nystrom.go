@@ -44,8 +44,12 @@ func (d *Design) largestRank() int {
 	return min(d.Len(), max(smallestRank, min(d.affordableRank(), d.rankThatFits())))
 }
 
-func (d *Design) growNystrom(ctx context.Context, rank int, noise []float64) (*leverage.Nystrom, error) {
-	return leverage.NewNystrom(ctx, d.prior.Kernel, d.nodes, leverage.Options{MaxRank: rank, Tolerance: nystromTolerance, Ridge: noise})
+func (d *Design) growNystrom(ctx context.Context, rank int, noise []float64, giveUp bool) (*leverage.Nystrom, error) {
+	options := leverage.Options{MaxRank: rank, Tolerance: nystromTolerance, Ridge: noise, GiveUp: giveUp}
+	if d.largeAndNoisy() { // what is left out is still far below the error that the noise causes
+		options.Tolerance *= 20
+	}
+	return leverage.NewNystrom(ctx, d.prior.Kernel, d.nodes, options)
 }
 
 // useNystrom grows a factor up to the given rank. If that falls short of the
@@ -55,7 +59,7 @@ func (d *Design) useNystrom(ctx context.Context, rank int, fallback func(context
 		return err
 	}
 	noise := d.prior.noiseVariances(d.Len())
-	factor, err := d.growNystrom(ctx, rank, noise)
+	factor, err := d.growNystrom(ctx, rank, noise, fallback != nil)
 	if err != nil {
 		return err
 	}

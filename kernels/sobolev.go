@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/measure"
 )
 
@@ -22,14 +21,6 @@ type PeriodicSobolev struct {
 
 // MaxSobolevOrder is the highest order of a PeriodicSobolev kernel.
 const MaxSobolevOrder = 6
-
-// NewPeriodicSobolev returns the kernel of the given order, if there is one.
-func NewPeriodicSobolev(order int) (PeriodicSobolev, error) {
-	if order < 1 || order > MaxSobolevOrder {
-		return PeriodicSobolev{}, nestquad.BadInput("the order of a periodic Sobolev kernel must be from 1 to %d; got %d", MaxSobolevOrder, order)
-	}
-	return PeriodicSobolev{order}, nil
-}
 
 func (k PeriodicSobolev) String() string { return fmt.Sprintf("periodic Sobolev of order %d", k.Order) }
 
@@ -53,21 +44,27 @@ var sobolevPolynomials = func() (table [MaxSobolevOrder][MaxSobolevOrder + 1]flo
 	return table
 }()
 
-// Axis returns the kernel of one axis at the difference x − y.
-func (k PeriodicSobolev) Axis(difference float64) float64 {
-	t := difference - math.Floor(difference) - 0.5
-	c, value := &sobolevPolynomials[k.Order-1], 0.0
-	for j := k.Order; j >= 0; j-- {
-		value = value*(t*t) + c[j]
+func (k PeriodicSobolev) polynomial() *[MaxSobolevOrder + 1]float64 {
+	if k.Order < 1 || k.Order > MaxSobolevOrder {
+		panic(fmt.Sprintf("kernels: a periodic Sobolev kernel's order must be from 1 to %d, not %d", MaxSobolevOrder, k.Order))
 	}
-	return value
+	return &sobolevPolynomials[k.Order-1]
 }
 
 // Sections implements Kernel.
 func (k PeriodicSobolev) Sections(y *mat.Dense) Sections {
-	return axisProduct(y, func(_ int, out []float64, x float64, y []float64) {
+	var wrapped mat.Dense
+	wrapped.Apply(func(_, _ int, v float64) float64 { return v - math.Floor(v) }, y)
+	c := k.polynomial()
+	return axisProduct(&wrapped, func(_ int, out []float64, x float64, y []float64) {
+		x, out = x-math.Floor(x), out[:len(y)]
 		for j, v := range y {
-			out[j] *= k.Axis(math.Abs(x - v))
+			t := math.Abs(x-v) - 0.5
+			u, high := t*t, 0.0
+			if k.Order > 3 {
+				high = u * (c[4] + u*(c[5]+u*c[6]))
+			}
+			out[j] *= c[0] + u*(c[1]+u*(c[2]+u*(c[3]+high)))
 		}
 	})
 }
@@ -95,7 +92,8 @@ func fill(dst []float64, value float64) {
 
 // Diagonal implements Kernel.
 func (k PeriodicSobolev) Diagonal(dst []float64, x *mat.Dense) {
-	fill(dst, math.Pow(k.Axis(0), float64(x.RawMatrix().Cols)))
+	origin := mat.NewDense(1, x.RawMatrix().Cols, nil)
+	fill(dst, Cross(k, origin, origin).At(0, 0))
 }
 
 // normalDamping is E cos(2πY) for a standard normal Y. The next frequency's is 5e-35.

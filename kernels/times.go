@@ -6,20 +6,54 @@ import (
 	"github.com/nestquad/nestquad/blas"
 )
 
+// A block of this size stays in the second-level cache.
+const blockRows, blockColumns = 64, 512
+
+// eachBlock hands use the values of sections from to to−1 at x, a block of columns at a time.
+func eachBlock(sections Sections, x *mat.Dense, from, to int, use func(block *mat.Dense, start, end int)) {
+	rows := x.RawMatrix().Rows
+	buffer := blas.Borrow(rows, blockColumns)
+	defer blas.Return(buffer)
+	for start := from; start < to; start += blockColumns {
+		end := min(to, start+blockColumns)
+		block := blas.Block(buffer, 0, 0, rows, end-start)
+		sections(block, x, start)
+		use(block, start, end)
+	}
+}
+
 // Times returns Cross(k, x, y)·b, holding only a small block of that matrix at a time.
 func Times(k Kernel, x, y, b *mat.Dense) *mat.Dense {
-	const blockRows, blockColumns = 64, 512
-	rows, cols := x.RawMatrix().Rows, y.RawMatrix().Rows
+	rows := x.RawMatrix().Rows
 	product, sections := mat.NewDense(rows, b.RawMatrix().Cols, nil), k.Sections(y)
 	blas.Tiles(rows, blockRows, func(from, to int) {
-		buffer := blas.Borrow(to-from, blockColumns)
-		defer blas.Return(buffer)
-		for start := 0; start < cols; start += blockColumns {
-			end := min(cols, start+blockColumns)
-			block := blas.Block(buffer, 0, 0, to-from, end-start)
-			sections(block, blas.Rows(x, from, to), start)
+		eachBlock(sections, blas.Rows(x, from, to), 0, y.RawMatrix().Rows, func(block *mat.Dense, start, end int) {
 			blas.AddProduct(blas.Rows(product, from, to), 1, block, blas.Rows(b, start, end))
-		}
+		})
 	})
 	return product
+}
+
+// GramTimes is Times(k, x, x, b) from half as many values of the kernel.
+func GramTimes(k Kernel, x, b *mat.Dense) *mat.Dense {
+	n, cols := b.Dims()
+	// Each lane sums its own bands of rows, so rounding does not depend on the cores.
+	lanes, sections := make([]*mat.Dense, max(2, 8/cols)), k.Sections(x)
+	blas.Parallel(len(lanes), func(lane int) {
+		product := mat.NewDense(n, cols, nil)
+		for from := lane * blockRows; from < n; from += len(lanes) * blockRows {
+			to := min(n, from+blockRows)
+			eachBlock(sections, blas.Rows(x, from, to), from, n, func(block *mat.Dense, start, end int) {
+				blas.AddProduct(blas.Rows(product, from, to), 1, block, blas.Rows(b, start, end))
+				if below := max(start, to); below < end {
+					blas.AddInnerProducts(blas.Rows(product, below, end), 1, blas.Block(block, 0, below-start, to-from, end-below), blas.Rows(b, from, to))
+				}
+			})
+		}
+		lanes[lane] = product
+	})
+	for _, lane := range lanes[1:] {
+		lanes[0].Add(lanes[0], lane)
+	}
+	return lanes[0]
 }

@@ -28,6 +28,9 @@ type grower struct {
 	// residuals bounds the diagonal of K − FFᵀ from above: each entry is as of
 	// its node's last survey, and landmarks only lower it.
 	residuals []float64
+	// The last round's rank, and the logarithm of its pool's mean excess.
+	lastRank  int
+	lastLevel float64
 }
 
 const (
@@ -82,7 +85,7 @@ func (g *grower) grow(ctx context.Context) error {
 			everyNode = true
 			continue
 		}
-		if want == 0 {
+		if want == 0 || g.GiveUp && g.hopeless(pool) {
 			break
 		}
 		candidates := g.candidates(pool, want)
@@ -101,6 +104,23 @@ func (g *grower) grow(ctx context.Context) error {
 		g.divide = blas.NewRightSolver(g.u, g.Residual/slices.Max(g.diagonal)/slack)
 	}
 	return nil
+}
+
+// hopeless extrapolates the last round's fall geometrically. That is optimistic,
+// except while landmarks are still a lengthscale apart, so it waits a while.
+func (g *grower) hopeless(pool []int) bool {
+	level := 0.0
+	for _, i := range pool {
+		level += g.excess(i) / float64(len(pool))
+	}
+	level = math.Log(level)
+	fall, added := g.lastLevel-level, g.Len()-g.lastRank
+	if added < firstBlock && g.Len() > 0 { // too short a round to judge by
+		return false
+	}
+	g.lastRank, g.lastLevel = g.Len(), level
+	// A small pool is the last few nodes, which says nothing of the rate.
+	return g.Len() >= g.MaxRank/5 && len(pool) >= 512 && fall*float64(g.MaxRank-g.Len()) < level*float64(added)
 }
 
 // block is how many landmarks the next round should add.

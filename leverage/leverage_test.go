@@ -212,3 +212,27 @@ func Example() {
 	fmt.Printf("%.4f, and exactly %.4f\n", integral, math.Exp(-1))
 	// Output: 0.3679, and exactly 0.3679
 }
+
+// For periodic Sobolev kernels the density is uniform, and the squared error falls as n^(−2s).
+func TestRatesOnPeriodicSobolevSpaces(t *testing.T) {
+	pool := points.Take(points.NewLattice(4096, 1, 1), 0, 4096)
+	for order := 1; order <= 3; order++ {
+		k := kernels.PeriodicSobolev{Order: order}
+		density := must(leverage.FromPool(t.Context(), k, pool)(0.05))
+		if q := density.At(blas.Rows(pool, 0, 4096)); !(slices.Min(q) > 0.97 && slices.Max(q) < 1.03) {
+			t.Errorf("order %d: the density is from %v to %v", order, slices.Min(q), slices.Max(q))
+		}
+		logError := func(n int) (mean float64) {
+			for seed := range uint64(20) {
+				rule := must(leverage.NewQuadrature(k, density, n, seed))
+				weights := must(rule.Weights(t.Context(), slices.Repeat([]float64{1}, n), 1))
+				image := kernels.GramTimes(k, rule.Nodes, blas.Column(weights)).RawMatrix().Data
+				mean += math.Log2(1-2*floats.Sum(weights)+floats.Dot(weights, image)) / 20
+			}
+			return mean
+		}
+		if slope := (logError(256) - logError(64)) / 2; !(math.Abs(slope/float64(-2*order)-1) < 0.13) {
+			t.Errorf("order %d: the slope is %.2f", order, slope)
+		}
+	}
+}

@@ -56,7 +56,10 @@ type Options struct {
 	// that the eigenvalues left out are about Tolerance·Ridge too.
 	Tolerance float64
 	Ridge     []float64 // the d of the system K + diag(d) in view; nil is 1 at every node
-	Seed      uint64
+	// GiveUp stops the growth early, not Converged, once the residuals fall too
+	// slowly to meet the tolerance within MaxRank.
+	GiveUp bool
+	Seed   uint64
 }
 
 // NewNystrom chooses landmarks among the rows of x. It takes O(n·m²) time and

@@ -3,9 +3,8 @@ package solve
 import (
 	"context"
 	"math"
+	"slices"
 
-	gonum "gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -186,7 +185,7 @@ func (s *LowRank) Fit(y *mat.Dense) (u *mat.Dense, misfits []float64) {
 		total := s.sum(context.Background(), m+1, outputs, func(total, block *mat.Dense, from int) {
 			residuals := s.whitened(y, from, block)
 			blas.AddProduct(residuals, -1, block, u)
-			addTransposedProduct(blas.Rows(total, 0, m), 1, block, residuals)
+			blas.AddInnerProducts(blas.Rows(total, 0, m), 1, block, residuals)
 			blas.AddColumnDots(total.RawRowView(m), 1, residuals, residuals)
 		})
 		step := blas.Rows(total, 0, m)
@@ -195,13 +194,19 @@ func (s *LowRank) Fit(y *mat.Dense) (u *mat.Dense, misfits []float64) {
 			var penalised mat.Dense
 			penalised.Mul(p, u)
 			blas.AddColumnDots(misfits, 1, &penalised, &penalised)
-			addTransposedProduct(step, -1, p, &penalised)
+			blas.AddInnerProducts(step, -1, p, &penalised)
 		} else {
 			blas.AddColumnDots(misfits, 1, u, u)
 			step.Sub(step, u)
 		}
+		gradient, before := mat.DenseCopyOf(step), slices.Clone(misfits)
 		s.solveInner(step)
 		u.Add(u, step)
+		blas.AddColumnDots(misfits, -1, gradient, step)
+		// Noisy values leave so large a misfit that nothing has cancelled.
+		if floats.AddScaledTo(before, misfits, -1e-5, before); slices.Min(before) >= 0 {
+			break
+		}
 	}
 	return u, misfits
 }
@@ -211,16 +216,6 @@ func (s *LowRank) whitened(y *mat.Dense, from int, block *mat.Dense) *mat.Dense 
 	rows := mat.DenseCopyOf(blas.Rows(y, from, from+block.RawMatrix().Rows))
 	scaleRows(rows, s.whiten[from:])
 	return rows
-}
-
-// addTransposedProduct adds alpha·aᵀ·b to dst.
-func addTransposedProduct(dst *mat.Dense, alpha float64, a, b *mat.Dense) {
-	if to, from := dst.RawMatrix(), b.RawMatrix(); from.Cols == 1 {
-		blas64.Gemv(gonum.Trans, alpha, a.RawMatrix(), blas64.Vector{N: from.Rows, Inc: from.Stride, Data: from.Data},
-			1, blas64.Vector{N: to.Rows, Inc: to.Stride, Data: to.Data})
-		return
-	}
-	blas.AddInnerProducts(dst, alpha, a, b)
 }
 
 // Residuals returns y − Fu and, from the same pass over F, the InverseDiagonal.
@@ -263,7 +258,7 @@ func (s *LowRank) invertDiagonal(dst []float64, block *mat.Dense, from int) {
 // d is small: it suits a preconditioner. It never fails.
 func (s *LowRank) Solve(b *mat.Dense) error {
 	u := s.sum(context.Background(), s.factor.Columns, b.RawMatrix().Cols, func(total, block *mat.Dense, from int) {
-		addTransposedProduct(total, 1, block, s.whitened(b, from, block))
+		blas.AddInnerProducts(total, 1, block, s.whitened(b, from, block))
 	})
 	s.solveInner(u)
 	scaleRows(b, s.whiten)

@@ -1,7 +1,7 @@
 // Command lowrank measures the solvers for large budgets, beside SciPy and
 // scikit-learn where they do the same job, and draws the plots of docs/solvers.md.
 //
-//	go run ./bench/lowrank STUDY
+//	go run ./bench/lowrank [-plots docs/img] STUDY
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"log"
 	"maps"
@@ -41,11 +42,12 @@ var studies = map[string]func(){
 }
 
 func main() {
-	if len(os.Args) != 2 || studies[os.Args[1]] == nil {
+	flag.Parse()
+	if flag.NArg() != 1 || studies[flag.Arg(0)] == nil {
 		log.Fatalf("name one study: %v", slices.Sorted(maps.Keys(studies)))
 	}
 	fmt.Println(blas.Backend())
-	studies[os.Args[1]]()
+	studies[flag.Arg(0)]()
 }
 
 func must[T any](v T, err error) T {

@@ -35,7 +35,8 @@ func againstDense() {
 		peerError := math.Abs(peer["integral"] - 1)
 		fmt.Printf("%s: SciPy %.3f s, error %.1e\n", label(k), peer["seconds"], peerError)
 		for _, solver := range []gp.Solver{{}, {Method: gp.Dense}, {Method: gp.Nystrom, Rank: 1024}, {Method: gp.Features}, {Method: gp.Sparse}, {Method: gp.CG}} {
-			t := integrate(1, x, gp.Prior{Kernel: k, Nugget: nugget, ZeroMean: true}, solver, integrand)
+			// A short support needs the constant trend.
+			t := integrate(1, x, gp.Prior{Kernel: k, Nugget: nugget, ZeroMean: solver.Method != gp.Sparse}, solver, integrand)
 			fmt.Printf("  %-8v %v  %6.1f× as fast, %.3g× the error\n", solver.Method, t, peer["seconds"]/t.seconds, t.error/peerError)
 		}
 	}

@@ -69,7 +69,8 @@ func (f Family) ForError(target, failure float64) (density Density, n int, err e
 
 // FromPool returns the densities of any kernel under the measure that is uniform
 // on the rows of pool: a large sample, or a Sobol set, from the measure in view.
-// Draws are rows of the pool. Each density takes O(n·d(λ)²) time.
+// Draws are rows of the pool. Each density takes O(n·d(λ)²) time, and is within
+// about a tenth of the exact one; At gives the density that Sample really has.
 func FromPool(ctx context.Context, k kernels.Kernel, pool *mat.Dense) Family {
 	return func(lambda float64) (Density, error) {
 		if err := checkLambda(lambda); err != nil {

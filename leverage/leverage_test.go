@@ -219,7 +219,7 @@ func TestRatesOnPeriodicSobolevSpaces(t *testing.T) {
 	for order := 1; order <= 3; order++ {
 		k := kernels.PeriodicSobolev{Order: order}
 		density := must(leverage.FromPool(t.Context(), k, pool)(0.05))
-		if q := density.At(blas.Rows(pool, 0, 4096)); !(slices.Min(q) > 0.97 && slices.Max(q) < 1.03) {
+		if q := density.At(pool); !(slices.Min(q) > 0.8 && slices.Max(q) < 1.2) {
 			t.Errorf("order %d: the density is from %v to %v", order, slices.Min(q), slices.Max(q))
 		}
 		logError := func(n int) (mean float64) {

@@ -64,7 +64,7 @@ func factor(ctx context.Context, k kernels.Kernel, x *mat.Dense, d []float64) (*
 }
 
 // Scores approximates ExactScores in O(n·d(λ)²) time, by the recursive sampling
-// of Musco and Musco (2017). Most scores are within a quarter of the exact ones.
+// of Musco and Musco (2017). Scores are within a factor of about two of the exact ones.
 func Scores(ctx context.Context, k kernels.Kernel, x *mat.Dense, lambda float64, seed uint64) ([]float64, error) {
 	if err := cmp.Or(checkLambda(lambda), checkNodes(x)); err != nil {
 		return nil, err

@@ -57,7 +57,11 @@ def dense(request: dict[str, Any]) -> dict[str, float]:
 
 def features(request: dict[str, Any]) -> dict[str, float]:
     x = np.random.default_rng(1).random((request["rows"], request["dim"]))
-    options = {"gamma": 0.5 / request["lengthscale"] ** 2, "n_components": request["columns"], "random_state": 1}
+    options = {
+        "gamma": 0.5 / request["lengthscale"] ** 2,
+        "n_components": request["columns"],
+        "random_state": 1,
+    }
     return {
         "nystrom": fastest(3, lambda: Nystroem(**options).fit_transform(x)),
         "fourier": fastest(3, lambda: RBFSampler(**options).fit_transform(x)),

@@ -139,7 +139,7 @@ func TestConditionalVariables(t *testing.T) {
 		t.Errorf("mean %v, variance %v", mean, variance)
 	}
 	want := []Info{{Law: "normal", Axis: 1, Linear: true}, {Law: "gamma"}, {Law: "poisson", Axis: 2, Discrete: true, Conditional: true}}
-	if !slices.Equal(j.Infos(), want) || fmt.Sprint(j.Bases()) != "[normal normal uniform]" {
+	if !slices.Equal(j.Infos(), want) || !slices.Equal(j.Bases(), []Base{StandardNormal, StandardNormal, UnitUniform}) {
 		t.Errorf("got %+v on %v", j.Infos(), j.Bases())
 	}
 }

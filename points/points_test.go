@@ -156,7 +156,8 @@ func TestSmoothIntegrandsConvergeAtOwensRate(t *testing.T) {
 			for i := range n {
 				mean += x.At(i, 0) * math.Exp(x.At(i, 0)*x.At(i, 1)) / float64(n)
 			}
-			squares += math.Pow(mean-(math.E-2), 2)
+			miss := mean - (math.E - 2)
+			squares += miss * miss
 		}
 		logN, logError = append(logN, math.Log(float64(n))), append(logError, math.Log(squares)/2)
 	}

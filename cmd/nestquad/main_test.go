@@ -106,7 +106,7 @@ func TestExitStatuses(t *testing.T) {
 	if status := execute(ctx, []string{"probe", "stop"}, io.Discard, io.Discard); status != exitInterrupted || cleaned != 6 {
 		t.Errorf("status %d after an interrupt, and %d cleanups", status, cleaned)
 	}
-	wantRefusal(t, "Did you mean this?\n version", "versoin")
+	wantRefusal(t, "Did you mean this?\n version", "verzion")
 	wantRefusal(t, "See 'nestquad version --help'", "version", "--sead", "2")
 	wantRefusal(t, "--seed", "version", "--seed", "-1")
 }

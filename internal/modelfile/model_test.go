@@ -142,7 +142,7 @@ func TestAnyIdentifierIsAName(t *testing.T) {
 
 func TestFaultsNameTheLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
-		{"variables", "varaibles", `line 3: unknown key "varaibles" in a model file; did you mean "variables"?`},
+		{"variables", "variabels", `line 3: unknown key "variabels" in a model file; did you mean "variables"?`},
 		{"b + twice", "b + twise", `line 9: d: unknown name "twise"; did you mean "twice"?`},
 		{"b + twice", "shift", "line 9: d: shift is used before it is defined, on line 10"},
 		{"normal(0, 1)", "normal(0, -1)", "line 6: variable c: normal needs"},

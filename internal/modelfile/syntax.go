@@ -90,9 +90,10 @@ func parse(text string) (*syntax, error) {
 			return nil, fmt.Errorf("unexpected %q; an expression has numbers, names, + - * / ^, comparisons and functions", token)
 		}
 		s.tokens = append(s.tokens, token)
-		if token == ")" {
+		switch token {
+		case ")":
 			depth--
-		} else if token == "(" {
+		case "(":
 			if depth++; depth > MaxDepth {
 				return nil, errTooDeep
 			}

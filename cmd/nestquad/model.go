@@ -32,8 +32,11 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 
 // oneModel is the Args of a command that takes just a MODEL.
 func oneModel(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("%s takes one model file; got %d arguments %q", cmd.Name(), len(args), args)
+	if len(args) == 0 {
+		return fmt.Errorf("name a model file, as in: %s model.yaml", cmd.CommandPath())
+	}
+	if len(args) > 1 {
+		return fmt.Errorf("%s takes one model file, not %q", cmd.Name(), args)
 	}
 	return nil
 }

@@ -112,6 +112,8 @@ func SVG(charts ...Chart) string {
 	_, element, _ := strings.Cut(text.String(), "<svg")
 	// Arial and Helvetica have the widths of Liberation Sans, which few machines have.
 	element = strings.ReplaceAll(element, `"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`)
+	// Without this a browser would shrink a heat map to its pixels' proportions, off its axes.
+	element = strings.ReplaceAll(element, "<image ", `<image preserveAspectRatio="none" `)
 	return fmt.Sprintf(`<svg role="img" aria-label="%s"%s`, html.EscapeString(label(charts[0].Title, titleLength)), element)
 }
 

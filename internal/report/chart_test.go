@@ -71,6 +71,12 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 }
 
+func TestImagesFillTheirRectangles(t *testing.T) {
+	if n := strings.Count(SVG(gallery("")[4]), `<image preserveAspectRatio="none"`); n != 2 {
+		t.Errorf("%d images stretch; want the map and its colour bar", n)
+	}
+}
+
 func TestSave(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "plot.PNG")
 	if err := Save(path, gallery("nkq")...); err != nil {

@@ -89,9 +89,10 @@ func newPlot(paint painter) *plot.Plot {
 
 func (c Chart) draw(canvas draw.Canvas) {
 	if c.Title != "" {
-		style := textStyle(13)
+		style, title := textStyle(13), label(c.Title, titleLength)
 		style.YAlign = text.YTop
-		canvas.FillText(style, vg.Point{X: canvas.Min.X, Y: canvas.Max.Y}, label(c.Title, titleLength))
+		style.Font.Size *= min(1, canvas.Size().X/style.Width(title))
+		canvas.FillText(style, vg.Point{X: canvas.Min.X, Y: canvas.Max.Y}, title)
 		canvas.Max.Y -= 24
 	}
 	traces := c.traces()

@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/kernels"
 	"github.com/nestquad/nestquad/solve"
 )
@@ -95,5 +97,57 @@ func (d *Design) useCG(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.useExact(ctx, s, outcome{method: CG, kernel: d.prior.Kernel, detail: fmt.Sprintf(", preconditioned at rank %d", factor.Len())})
+	return d.useExact(ctx, matrixFree{s, d.prior.Kernel, d.nodes, noise}, outcome{method: CG, kernel: d.prior.Kernel, detail: fmt.Sprintf(", preconditioned at rank %d", factor.Len())})
+}
+
+// matrixFree is the system of the method CG.
+type matrixFree struct {
+	*solve.CG
+	kernel kernels.Kernel
+	nodes  *mat.Dense
+	noise  []float64
+}
+
+// InverseDiagonal takes the larger of two estimates from below: the preconditioner's,
+// which suits a smooth kernel, and each node's precision given its nearest
+// neighbours, which suits a rough one.
+func (s matrixFree) InverseDiagonal() []float64 {
+	const neighbours = 48
+	precisions, sections, n := s.CG.InverseDiagonal(), s.kernel.Sections(s.nodes), s.Len()
+	diagonal := make([]float64, n)
+	s.kernel.Diagonal(diagonal, s.nodes)
+	blas.Tiles(n, 64, func(from, to int) {
+		var block solve.Cholesky
+		row := mat.NewDense(1, n, nil)
+		for i := from; i < to; i++ {
+			sections(row, blas.Rows(s.nodes, i, i+1), 0)
+			explained := row.RawRowView(0)
+			for j, v := range explained {
+				explained[j] = v * v / diagonal[j]
+			}
+			explained[i] = -1
+			rows := append(largest(explained, min(neighbours, n-1)), i)
+			points, noise := blas.Pick(s.nodes, rows), blas.Pick(blas.Column(s.noise), rows).RawMatrix().Data
+			floats.AddConst(s.Jitter(), noise)
+			if block.Factor(context.Background(), func(k *mat.SymDense) { kernels.Gram(k, s.kernel, points) }, noise) == nil {
+				last := make([]float64, len(rows))
+				last[len(rows)-1] = 1
+				block.Whiten(blas.Column(last))
+				precisions[i] = max(precisions[i], floats.Dot(last, last))
+			}
+		}
+	})
+	return precisions
+}
+
+// largest returns the indices of the count largest values, for a small count.
+func largest(values []float64, count int) []int {
+	best := make([]int, 0, count+1)
+	for j, v := range values {
+		if len(best) < count || count > 0 && v > values[best[count-1]] {
+			place, _ := slices.BinarySearchFunc(best, v, func(i int, v float64) int { return cmp.Compare(v, values[i]) })
+			best = slices.Insert(best, place, j)[:min(count, len(best)+1)]
+		}
+	}
+	return best
 }

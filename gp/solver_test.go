@@ -91,6 +91,7 @@ func TestEverySolverAgreesWithDense(t *testing.T) {
 		{Nystrom, bulging{smooth}, mixedBases, scattered(n, mixedBases), nystromTolerance, nystromTolerance},
 		{Features, smooth, mixedBases, scattered(n, mixedBases), 0.3, 0.3},
 		{CG, product(kernels.Matern52, 2, 4), mixedBases, scattered(n, mixedBases), 1e-6, 0.3},
+		{CG, product(kernels.Matern12, 0.7), line, repeated, 1e-6, 0.05},
 		{Sparse, kernels.Wendland{Smoothness: 1, Supports: []float64{0.2, 0.8}}, mixedBases, scattered(n, mixedBases), 1e-6, 0.05},
 		{Markov, product(kernels.Matern12, 0.7), line, repeated, 1e-8, 1e-8},
 		{Markov, product(kernels.Matern32, math.Inf(1), 0.7), mixedBases, scattered(n, mixedBases), 1e-8, 1e-8},

@@ -1,7 +1,7 @@
 // Command lowrank measures the solvers for large budgets, beside SciPy and
 // scikit-learn where they do the same job, and draws the plots of docs/solvers.md.
 //
-//	go run ./bench/lowrank [-plots docs/img] STUDY
+//	go run ./bench/lowrank [-plots docs/img] [-only "gaussian, d = 2"] STUDY
 package main
 
 import (
@@ -18,6 +18,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -42,10 +43,12 @@ var studies = map[string]func(){
 }
 
 func main() {
+	only := flag.String("only", "", "in dense, million and auto, keep the kernels whose label holds this `text`")
 	flag.Parse()
 	if flag.NArg() != 1 || studies[flag.Arg(0)] == nil {
 		log.Fatalf("name one study: %v", slices.Sorted(maps.Keys(studies)))
 	}
+	standardKernels = slices.DeleteFunc(standardKernels, func(k kernels.Product) bool { return !strings.Contains(label(k), *only) })
 	fmt.Println(blas.Backend())
 	studies[flag.Arg(0)]()
 }

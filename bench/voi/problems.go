@@ -1,0 +1,63 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+)
+
+type problem struct {
+	path       string
+	wtp        float64
+	budget     int
+	quantities []quantity
+}
+
+// A quantity is an EVSI if it has a size, an EVPPI if it has a group, and otherwise the EVPI.
+type quantity struct {
+	group string
+	size  float64
+	truth float64
+	slack float64 // the truth's own error
+	table bool    // whether the study of tables has it
+}
+
+func (q quantity) String() string {
+	if q.size > 0 {
+		return fmt.Sprint("EVSI, size ", q.size)
+	}
+	return cmp.Or(q.group, "EVPI")
+}
+
+var chemotherapy = problem{"examples/chemotherapy/expressions.yaml", 20000, 4096, []quantity{
+	{"", 0, 364.932, 0.01, true},
+	{"L", 0, 328.338, 0.01, true},
+	{"p2", 0, 260.269, 0.01, true},
+	{"uh", 0, 103.305, 0.01, true},
+	{"pd", 0, 48.212, 0.01, true},
+	{"r", 0, 34.665, 0.01, true},
+	{"p1", 0, 21.288, 0.01, true},
+	{"ph", 0, 20.807, 0.01, false},
+	{"ls", 0, 13.023, 0.01, false},
+	{"lh", 0, 12.096, 0.01, false},
+	{"us", 0, 3.311, 0.01, true},
+	{"ur", 0, 0.636, 0.01, false},
+	{"p1,L", 0, 329.625, 0.01, false},
+	{"p1,p2", 0, 329.625, 0.01, true},
+	{"ur,uh,us", 0, 104.047, 0.01, true},
+	{"ph,pd,lh,ls", 0, 64.965, 0.01, true},
+	{"p1,L,ph,pd,lh,ls", 0, 338.696, 0.01, true},
+	{"ch,cs,cd", 0, 0, 0, true},
+	{"", 50, 203.409, 0.01, false},
+	{"", 150, 258.489, 0.01, false},
+	{"", 500, 299.537, 0.01, false},
+}}
+
+// The truths of the last two are from exact.py.
+var problems = []problem{
+	{"examples/two-treatments.yaml", 1, 1024, []quantity{
+		{"x5,x14", 0, 247.912, 0.001, true},
+		{"x5", 0, 22.460, 0.001, true},
+	}},
+	chemotherapy,
+	// OWN
+}

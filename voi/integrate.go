@@ -1,0 +1,125 @@
+package voi
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/internal/emulator"
+	"github.com/nestquad/nestquad/measure"
+	"github.com/nestquad/nestquad/points"
+)
+
+// correct returns what the model's own runs add to the emulator's mean gain of
+// some choices over one option, and the half-width of the sum's interval.
+func (r *modelRoute) correct(p pricing, atRun, atDraw func(i int) int, over int) (shift, halfWidth float64) {
+	n, width := r.sample.Y.Dims()
+	sensitivity := mat.NewDense(n, width, nil)
+	for i := range n {
+		p.addSlope(sensitivity.RawRowView(i), atRun(i), 1)
+		p.addSlope(sensitivity.RawRowView(i), over, -1)
+	}
+	correction := r.Correct(r.sample.Weights, sensitivity)
+	var shifts [emulator.Paths]float64
+	for i := range pathDraws {
+		if choice := atDraw(i); choice != over {
+			for b := range shifts {
+				shifts[b] += p.gain(r.paths.RawRowView(i)[(1+b)*width:], choice, over) / pathDraws
+			}
+		}
+	}
+	spread := floats.Norm(shifts[:], 2) / math.Sqrt(emulator.Paths)
+	return correction.Shift, max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
+}
+
+func (r *modelRoute) meanError(p pricing, option, over int) float64 {
+	always := func(int) int { return option }
+	_, halfWidth := r.correct(p, always, always, over)
+	return math.Hypot(halfWidth, overReplicates(func(i int) float64 { return p.gain(r.remainder.RawRowView(i), option, over) }).halfWidth())
+}
+
+// An integral is the polynomials' mean gain from choosing by the information.
+type integral struct {
+	gain moments // over replicates
+	// unseen is what the rule may have left: its misfit where it changes the
+	// choice, and changes too rare for any point to have met.
+	unseen float64
+}
+
+const (
+	fineBlock = 1 << 12
+	// mostFine and fineWork bound the points of each replicate, and those times the cost of one.
+	mostFine = 1 << 17
+	fineWork = 1 << 25
+	// enough is the relative half-width at which more points are not worth their time.
+	enough = 3e-4
+)
+
+// integrate doubles its points until its error at the first willingness to pay
+// is small beside the rest of the error, whose half-width is given.
+func (in *information) integrate(ctx context.Context, count int, rest float64) ([]integral, error) {
+	bases := in.ownBases()
+	cost := 10*len(bases) + in.marginals[0].Len()
+	if in.ofMarginal != nil {
+		cost += 100 + in.ofMarginal[0].mean.Len()
+	}
+	var gains, misfits [replicates][]float64
+	for r := range gains {
+		gains[r], misfits[r] = make([]float64, count), make([]float64, count)
+	}
+	for done, goal := 0, fineBlock; ; done, goal = goal, 2*goal {
+		err := blas.Try(ctx, replicates, func(r int) error {
+			sequence := points.NewSobol(len(bases), points.Split(in.seed, fineStream, r))
+			for from := done; from < goal && ctx.Err() == nil; from += fineBlock {
+				o, err := in.look(measure.FromUnit(points.Take(sequence, from, fineBlock), bases), false)
+				if err != nil {
+					return err
+				}
+				in.addGains(gains[r], misfits[r], o)
+			}
+			return ctx.Err()
+		})
+		if err != nil {
+			return nil, err
+		}
+		integrals, total := make([]integral, count), float64(replicates*goal)
+		for w := range integrals {
+			for r := range gains {
+				integrals[w].gain.add(gains[r][w] / float64(goal))
+				integrals[w].unseen += misfits[r][w] / total
+			}
+		}
+		if gain := integrals[0].gain; gain.halfWidth() <= max(rest/2, enough*gain.mean) || goal == mostFine || 2*goal*cost > fineWork {
+			for w := range integrals {
+				p := in.pricing(w)
+				integrals[w].unseen = math.Abs(integrals[w].unseen) + 3*floats.Max(p.spreads(blas.Rows(in.draws, 0, pathDraws), in.today(p)))/total
+			}
+			return integrals, nil
+		}
+	}
+}
+
+func (in *information) addGains(gains, misfits []float64, o outlook) {
+	for w := range gains {
+		p := in.pricing(w)
+		best := in.today(p)
+		for i := range fineBlock {
+			if choice := p.best(o.rough.RawRowView(i), best); choice != best {
+				gain := p.gain(o.marginal.RawRowView(i), choice, best)
+				gains[w] += gain
+				misfits[w] += gain - p.gain(o.rough.RawRowView(i), choice, best)
+			}
+		}
+	}
+}
+
+func (in *information) ownBases() []measure.Base {
+	bases := make([]measure.Base, len(in.axes))
+	for k, axis := range in.axes {
+		bases[k] = in.bases[axis]
+	}
+	return bases
+}

@@ -1,0 +1,218 @@
+package voi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/kernels"
+	"github.com/nestquad/nestquad/measure"
+)
+
+// A regression estimates E[y | x] from noisy rows: a Gaussian process on top of
+// sparse polynomials, or those alone where the kernel predicts no better.
+type regression struct {
+	chart       chart
+	mean        gp.Function // nil if no column varies
+	level       float64     // the estimate in that case
+	heldOut     []float64   // each y less its prediction from the other rows
+	description string
+}
+
+const (
+	// selectionRows is the most rows on which polynomials are chosen. They are
+	// then fitted to every row.
+	selectionRows = 1 << 14
+	// largestRank bounds the kernel's low-rank factor.
+	largestRank = 160
+)
+
+func (r *regression) at(x *mat.Dense) []float64 {
+	if r.mean == nil {
+		return slices.Repeat([]float64{r.level}, x.RawMatrix().Rows)
+	}
+	return r.mean.At(r.chart.at(x)).RawMatrix().Data
+}
+
+func regress(ctx context.Context, x *mat.Dense, charts []chart, y []float64) (*regression, error) {
+	r := &regression{level: stat.Mean(y, nil), description: "a constant"}
+	if len(charts[0]) == 0 || !varies(y) {
+		r.heldOut = slices.Clone(y)
+		floats.AddConst(-r.level, r.heldOut)
+		return r, nil
+	}
+	rows := someRows(len(y), selectionRows)
+	someX, someY := blas.Pick(x, rows), blas.Pick(blas.Column(y), rows)
+	var trend *gp.Trend
+	for _, c := range charts {
+		t, err := selectTrend(ctx, c.at(someX), someY.RawMatrix().Data)
+		if err != nil {
+			return nil, err
+		}
+		if trend == nil || squares(t.HeldOut) < squares(trend.HeldOut) {
+			trend, r.chart = t, c
+		}
+	}
+	r.mean, r.heldOut, r.description = trend.Fit(someY), trend.HeldOut, fmt.Sprintf("%d polynomials", trend.Basis.Len())
+	nodes := r.chart.at(x)
+	residuals := floats.SubTo(make([]float64, len(y)), y, r.mean.At(nodes).RawMatrix().Data)
+	prior, useful, err := choosePrior(ctx, nodes, residuals, stat.PopVariance(y, nil))
+	if err != nil || !useful && len(rows) == len(y) {
+		return r, err
+	}
+	prior.Trend = trend.Basis
+	solver := gp.Solver{Method: gp.Nystrom, Rank: min(largestRank, 48*len(r.chart))}
+	if !useful {
+		solver.Rank = 1
+	}
+	design, err := gp.NewDesign(ctx, nodes, prior, solver)
+	if err != nil {
+		return nil, err
+	}
+	posterior := design.Condition(blas.Column(y))
+	heldOut, _ := posterior.LeaveOneOut()
+	if len(rows) < len(y) || squares(heldOut.RawMatrix().Data) < squares(r.heldOut) {
+		if r.mean, r.heldOut = posterior.Mean, heldOut.RawMatrix().Data; useful {
+			r.description += fmt.Sprintf(" and a %v kernel of rank %d", prior.Kernel.(kernels.Product).Family, design.Rank())
+		}
+	}
+	return r, nil
+}
+
+func squares(v []float64) float64 { return floats.Dot(v, v) }
+
+func normalAxes(dim int) []measure.Base {
+	return slices.Repeat([]measure.Base{measure.StandardNormal}, dim)
+}
+
+// selectTrend keeps every linear term, where the rows can afford that: dropping
+// a weak slope would hide it from the interval too.
+func selectTrend(ctx context.Context, x *mat.Dense, y []float64) (*gp.Trend, error) {
+	n, dim := x.Dims()
+	var options gp.TrendOptions
+	if n >= 10*dim {
+		options.Start = someRows(dim, dim)
+	}
+	return gp.SelectTrend(ctx, x, y, nil, normalAxes(dim), options)
+}
+
+// choosePrior fits a kernel to what the polynomials left, and reports whether it
+// found anything. The likelihood can afford only a few hundred points, and in so
+// few rows a weak signal is lost, so it sees the means of cells that hold every row.
+func choosePrior(ctx context.Context, x *mat.Dense, residuals []float64, variance float64) (prior gp.Prior, useful bool, err error) {
+	dim := x.RawMatrix().Cols
+	flat := gp.Prior{Kernel: kernels.Product{Family: kernels.Gaussian, Lengthscales: slices.Repeat([]float64{1}, dim)}, Nugget: 1e9}
+	if squares(residuals) < 1e-10*variance*float64(len(residuals)) || len(residuals) < 32 {
+		return flat, false, nil
+	}
+	c := newCells(x, residuals, 64<<min(dim-1, 2))
+	if len(c.means) < 3 || !varies(c.means) {
+		return flat, false, nil
+	}
+	search := gp.Search{Families: []kernels.Family{kernels.Matern32}, Noise: c.shares}
+	posterior, err := gp.Fit(ctx, c.centres, blas.Column(c.means), search, gp.Solver{Method: gp.Dense})
+	if err != nil {
+		return flat, false, err
+	}
+	heldOut, _ := posterior.LeaveOneOut()
+	var before, after float64
+	for i, share := range c.shares {
+		before += c.means[i] * c.means[i] / share
+		after += heldOut.At(i, 0) * heldOut.At(i, 0) / share
+	}
+	// By chance alone, tuning the kernel gains about one cell's worth for each of its parameters.
+	if !(after < before*(1-float64(dim+1)/float64(len(c.means)))) {
+		return flat, false, nil
+	}
+	prior = posterior.Design.Prior()
+	// Among cells a very short lengthscale can pass for noise, but not among rows.
+	return gp.Prior{Kernel: prior.Kernel, Nugget: max(prior.Nugget, c.within/posterior.Amplitudes[0], 1e-6)}, true, nil
+}
+
+// cells are the leaves of a k-d tree over some rows.
+type cells struct {
+	centres *mat.Dense
+	means   []float64
+	shares  []float64 // one over the number of rows in each
+	within  float64   // the variance of y about its cell's mean
+}
+
+// newCells splits the rows into at most count cells, each time at the mean of the widest axis.
+func newCells(x *mat.Dense, y []float64, count int) cells {
+	n, dim := x.Dims()
+	var c cells
+	var centres []float64
+	var split func(rows []int, count int)
+	split = func(rows []int, count int) {
+		centre, spread, share := make([]float64, dim), make([]float64, dim), 1/float64(len(rows))
+		var sum, sumSquares float64
+		for _, i := range rows {
+			for a, v := range x.RawRowView(i) {
+				centre[a] += share * v
+				spread[a] += share * v * v
+			}
+			sum, sumSquares = sum+y[i], sumSquares+y[i]*y[i]
+		}
+		for a, mean := range centre {
+			spread[a] -= mean * mean
+		}
+		below, widest := 0, floats.MaxIdx(spread)
+		for k := 0; k < len(rows) && count > 1; k++ {
+			if x.At(rows[k], widest) < centre[widest] {
+				rows[below], rows[k] = rows[k], rows[below]
+				below++
+			}
+		}
+		if 0 < below && below < len(rows) {
+			split(rows[:below], count/2)
+			split(rows[below:], count/2)
+			return
+		}
+		centres, c.means, c.shares = append(centres, centre...), append(c.means, sum*share), append(c.shares, share)
+		c.within += math.Max(0, sumSquares-sum*sum*share)
+	}
+	split(someRows(n, n), count)
+	c.centres, c.within = mat.NewDense(len(c.means), dim, centres), c.within/float64(cmp.Or(n-len(c.means), 1))
+	return c
+}
+
+// regressions hold one regression for each increment.
+type regressions []*regression
+
+func regressColumns(ctx context.Context, x, y *mat.Dense) (regressions, error) {
+	fits, c := make(regressions, y.RawMatrix().Cols), charts(x)
+	return fits, blas.Try(ctx, len(fits), func(k int) (err error) {
+		fits[k], err = regress(ctx, x, c, mat.Col(nil, k, y))
+		return err
+	})
+}
+
+func (fits regressions) at(x *mat.Dense) *mat.Dense {
+	return fromColumns(len(fits), func(k int) []float64 { return fits[k].at(x) })
+}
+
+func fromColumns(count int, column func(k int) []float64) (m *mat.Dense) {
+	for k := range count {
+		v := column(k)
+		if count == 1 {
+			return blas.Column(v)
+		}
+		if m == nil {
+			m = mat.NewDense(len(v), count, nil)
+		}
+		m.SetCol(k, v)
+	}
+	return m
+}
+
+func firstColumns(m *mat.Dense, count int) *mat.Dense {
+	return blas.Block(m, 0, 0, m.RawMatrix().Rows, count)
+}

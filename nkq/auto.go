@@ -9,131 +9,175 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/points"
 )
 
-// A pool is the state of Auto: evaluations scattered over all the variables, and
-// the latest fit to them.
-type pool struct {
-	*run
-	sample   emulator.Sample
-	emulator *emulator.Emulator
-	j        *Surface
-}
-
-func (p *pool) size() int { return len(p.sample.Weights) }
+// largestPilot is enough points to choose a scheme at any budget.
+const largestPilot = 1 << 14
 
 // automatic fits an emulator of g to evaluations scattered over θ and x together,
 // integrates x out of it, and corrects the answer with the residuals.
+// docs/methods.md describes it in full.
 func (r *run) automatic(ctx context.Context) (Result, error) {
-	p := &pool{run: r, sample: emulator.Sample{Bases: r.bases}}
+	stream := &sobolStream{run: r}
 	size := r.Budget
-	if r.Tolerance.IsSet() {
-		size = min(size, 256)
+	if r.Tolerance.IsSet() && size >= 1024 {
+		size = 256
 	}
 	for {
-		if err := p.extend(ctx, size-p.size()); err != nil {
-			return Result{}, err
-		}
-		if p.emulator == nil {
-			if err := p.fit(ctx, emulator.Survey(r.Solver), work(size)/32); err != nil {
-				return Result{}, err
-			}
-		}
-		if err := p.fit(ctx, emulator.Thorough(size, r.Solver), work(size)); err != nil {
-			return Result{}, err
-		}
-		result, err := p.conclude(ctx, work(size))
-		if errors.Is(err, errUndefined) && r.g.Left() > 0 {
-			size = min(4*size, r.Budget)
-			continue
-		}
-		if err != nil || r.g.Left() == 0 || r.met(result) {
+		result, err := r.attempt(ctx, stream, size)
+		// A further attempt reuses the Sobol points, and nothing else.
+		reach := r.g.Left() + stream.len()
+		if err == nil && r.met(result) || err != nil && !errors.Is(err, errUndefined) || reach <= size {
 			return result, err
 		}
-		size = min(4*size, r.Budget)
+		growth := 4.0
+		if err == nil {
+			// Errors seldom fall faster than 1/n, and an attempt should be worth its fit.
+			growth = min(max(result.Interval.HalfWidth()/r.Tolerance.At(result.Estimate), 2), 16)
+		}
+		if size *= powerOfTwo(growth); 2*size > reach {
+			size = reach
+		}
 	}
+}
+
+// attempt answers from size evaluations: a pilot, then a batch that the pilot designs.
+func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Result, error) {
+	pilot, err := stream.first(ctx, max(min(size/2, largestPilot), min(stream.len(), largestPilot)))
+	if err != nil {
+		return Result{}, err
+	}
+	survey, err := r.analyse(ctx, pilot, emulator.Survey(r.Solver), nil, work(size)/32)
+	if err != nil {
+		return Result{}, err
+	}
+	if survey.undefined > undefinedLimit && r.Statistic == (Statistic{}) {
+		result, err := r.nestedSampling(ctx, Sobol, min(size-pilot.len(), r.g.Left()))
+		result.Chose("scheme", "nested QMC, since no emulator keeps J where f is defined")
+		return result, err
+	}
+	data, err := r.secondBatch(ctx, stream, survey, size)
+	if err != nil {
+		return Result{}, err
+	}
+	final, err := r.analyse(ctx, data, emulator.Thorough(size, r.Solver), survey, work(size))
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := r.conclude(ctx, final, work(size)/2)
+	if errors.Is(err, errUndefined) {
+		if result, err = r.conclude(ctx, survey, work(size)/2); err == nil {
+			result.Warn("the fit to all the evaluations leaves f's domain, so the answer rests on the first %d", pilot.len())
+		}
+	}
+	return result, err
 }
 
 // work is how many kernel values an analysis of n evaluations may compute.
-func work(n int) int { return int(0x1p29 * math.Pow(max(float64(n), 256)/1024, 0.5)) }
+func work(n int) int { return int(0x1p29 * math.Sqrt(max(float64(n), 256)/1024)) }
 
-// extend evaluates g at the next points of one Sobol sequence.
-func (p *pool) extend(ctx context.Context, count int) error {
-	sequence := points.NewSobol(len(p.bases), points.Split(p.Seed, jointStream))
-	base := points.Take(sequence, p.size(), count)
-	weights := emulator.SpreadFor(len(p.bases)).Apply(base, p.bases)
-	values, y, err := p.evaluate(ctx, base)
+// secondBatch brings the pilot up to size evaluations, in the way that suits what it showed.
+func (r *run) secondBatch(ctx context.Context, stream *sobolStream, survey *analysis, size int) (pool, error) {
+	spare := size - max(stream.len(), survey.len())
+	var extra *batch
+	var err error
+	if r.needsTwins(survey, size) && spare >= min(survey.len(), 64) {
+		extra = r.twins(survey, min(spare, survey.len()))
+	} else if extra, err = r.focus(survey, spare); err != nil {
+		return pool{}, err
+	}
+	if extra == nil {
+		return stream.first(ctx, size)
+	}
+	data, err := stream.first(ctx, size-len(extra.weights))
 	if err != nil {
-		return err
+		return pool{}, err
 	}
-	s := &p.sample
-	s.Base, s.Y, s.Weights = stack(s.Base, base), stack(s.Y, y), append(s.Weights, weights...)
-	if emulator.Warped(p.joint) {
-		s.Values = stack(s.Values, values)
+	added, err := r.evaluatePool(ctx, extra.base, extra.weights)
+	if err != nil {
+		return pool{}, err
 	}
-	return nil
+	return extra.merge(data, added)
 }
 
-func stack(a, b *mat.Dense) *mat.Dense {
-	if a == nil {
-		return b
-	}
-	var both mat.Dense
-	both.Stack(a, b)
-	return &both
+// An analysis is a fit to a pool, and what it says at the pool's own points.
+type analysis struct {
+	pool
+	emulator *emulator.Emulator
+	j        *Surface
+	// theta, means and slopes are θ, J(θ) and the statistic's derivative in J.
+	theta, means, slopes *mat.Dense
+	undefined            float64 // the share of θ at which f has no value
 }
 
-// fit refits the emulator, judging it where the last fit says that it matters.
-func (p *pool) fit(ctx context.Context, effort emulator.Effort, work int) (err error) {
-	if p.j != nil {
-		if p.sample.Sensitivity, err = p.sensitivityAtSample(); err != nil {
-			return err
-		}
-	}
-	seed := points.Split(p.Seed, pathStream)
-	if p.emulator, err = emulator.Fit(ctx, p.sample, effort, p.emulator, seed); err != nil {
-		return err
-	}
-	j, err := p.emulator.Conditional(ctx, p.joint, work, seed)
-	if err != nil {
-		return err
-	}
-	p.j = &Surface{p.joint, j.At, j.WithPaths, j.Cost()}
-	return nil
-}
-
-func (p *pool) sensitivityAtSample() (*mat.Dense, error) {
-	base := blas.Block(p.sample.Base, 0, 0, p.size(), p.joint.OuterDim())
-	theta, err := p.joint.MapOuter(base)
-	if err != nil {
+// analyse fits the emulator, judging it where an earlier analysis, if there is
+// one, says that it matters. If J then leaves f's domain, it fits again with
+// the emulator held to the signs that g has shown.
+func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, earlier *analysis, work int) (*analysis, error) {
+	a := &analysis{pool: data}
+	base := blas.Block(data.Base, 0, 0, data.len(), r.joint.OuterDim())
+	var err error
+	if a.theta, err = r.joint.MapOuter(base); err != nil {
 		return nil, err
 	}
-	return p.sensitivity(p.j.mean(base, theta), theta, p.sample.Weights), nil
+	var previous *emulator.Emulator
+	if earlier != nil {
+		previous, a.Bounded = earlier.emulator, earlier.Bounded
+		a.Sensitivity = r.sensitivity(earlier.j.mean(base, a.theta), a.theta, data.shares, earlier.resolution())
+		a.Sensitivity.Apply(func(i, _ int, s float64) float64 { return s * data.shares[i] / data.Weights[i] }, a.Sensitivity)
+	}
+	seed := points.Split(r.Seed, pathStream)
+	for {
+		if a.emulator, err = emulator.Fit(ctx, a.Sample, effort, previous, seed); err != nil {
+			return nil, err
+		}
+		j, err := a.emulator.Conditional(ctx, r.joint, work, seed)
+		if err != nil {
+			return nil, err
+		}
+		a.j = &Surface{r.joint, j.At, j.WithPaths, j.Cost()}
+		a.means = j.At(base, a.theta)
+		if a.undefined = undefinedShare(r.apply(a.means, a.theta), data.shares); a.undefined < undefinedLimit/20 || a.Bounded {
+			break
+		}
+		a.Bounded, previous = true, nil
+	}
+	a.slopes = r.sensitivity(a.means, a.theta, data.shares, a.resolution())
+	return a, nil
 }
 
-func (p *pool) conclude(ctx context.Context, work int) (Result, error) {
-	sensitivity, err := p.sensitivityAtSample()
+// resolution is, for each output, a change in J that is too small for the data to see.
+func (a *analysis) resolution() []float64 {
+	sizes := make([]float64, a.Y.RawMatrix().Cols)
+	for k := range sizes {
+		_, energy := moments(mat.Col(nil, k, a.emulator.HeldOut), a.shares)
+		sizes[k] = math.Sqrt(energy/float64(a.len())) / 4
+	}
+	return sizes
+}
+
+func (r *run) conclude(ctx context.Context, a *analysis, work int) (Result, error) {
+	correction := a.emulator.Correct(a.shares, a.slopes)
+	integral, err := r.integrate(ctx, a.j, correction.StdErr, work)
 	if err != nil {
 		return Result{}, err
 	}
-	correction := p.emulator.Correct(p.sample.Weights, sensitivity)
-	integral, err := p.integrate(ctx, p.j, correction.StdErr, work/2)
-	if err != nil {
-		return Result{}, err
-	}
+	missed := r.missedCurvature(a)
 	if emulator.Debug || os.Getenv("NQPARTS") != "" {
-		fmt.Fprintf(os.Stderr, "PARTS %.17g %g %g %g %g %g %g\n", integral.value, correction.Shift, correction.StdErr, correction.Freedom, integral.spread, integral.bias, integral.halfWidth)
+		fmt.Fprintf(os.Stderr, "PARTS %.17g %g %g %g %g %g %g %v %s\n", integral.value, correction.Shift, correction.StdErr, correction.Freedom, integral.spread, integral.bias, integral.halfWidth, missed, a.scheme)
 	}
-	integral.value += correction.Shift
-	result := integral.result(p.j, max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*integral.spread)+math.Abs(integral.bias))
-	result.Chose("scheme", "pooled")
-	for k, description := range p.emulator.Describe() {
+	integral.value += correction.Shift + missed.bias
+	halfWidth := math.Hypot(max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*integral.spread), 2*missed.spread)
+	if missed.bias == 0 {
+		halfWidth += math.Abs(integral.bias)
+	}
+	result := integral.result(a.j, halfWidth)
+	result.Chose("scheme", "%s", a.scheme)
+	for k, description := range a.emulator.Describe() {
 		result.Chose(fmt.Sprintf("output %d", k+1), "%s", description)
 	}
-	_ = nestquad.ErrBadInput
 	return result, nil
 }

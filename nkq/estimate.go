@@ -32,7 +32,8 @@ func Estimate(ctx context.Context, p Problem, o Options) (Result, error) {
 	case MLMC:
 		result, err = r.multilevelMonteCarlo(ctx)
 	case NMC, NQMC:
-		result, err = r.escalate(ctx, r.nestedSampling)
+		kind := map[Method]Points{NMC: IID, NQMC: Sobol}[r.Method]
+		result, err = r.escalate(ctx, func(ctx context.Context, budget int) (Result, error) { return r.nestedSampling(ctx, kind, budget) })
 	default:
 		result, err = r.escalate(ctx, r.kernelQuadrature)
 	}
@@ -69,6 +70,8 @@ const (
 	jointStream
 	freeStream
 	pathStream
+	focusStream
+	twinStream
 )
 
 func newRun(p Problem, o Options) (*run, error) {

@@ -192,17 +192,21 @@ func (o outerStage) integrate(ctx context.Context, j *Surface, floor float64, wo
 	lo, hi := floats.Min(defined), floats.Max(defined)
 	result.constant = lo == hi
 	if len(defined) < len(all) || math.IsNaN(lo) {
-		for i, v := range all {
-			if !finite(v) {
-				result.undefined += allWeights[i]
-			}
-		}
-		if result.undefined /= result.undefined + floats.Sum(definedWeights); result.undefined > undefinedLimit || math.IsNaN(lo) {
+		if result.undefined = undefinedShare(all, allWeights); result.undefined > undefinedLimit {
 			return integral{}, failures[slices.IndexFunc(failures[:], func(err error) bool { return err != nil })]
 		}
-		result.halfWidth += result.undefined * (hi - lo) * floats.Max(o.statistic.influence(defined, definedWeights))
+		result.halfWidth += result.undefined * (hi - lo) * max(1, o.statistic.influence(defined, definedWeights)(result.value))
 	}
 	return result, nil
+}
+
+func undefinedShare(values, weights []float64) (share float64) {
+	for i, v := range values {
+		if !finite(v) {
+			share += weights[i]
+		}
+	}
+	return share / floats.Sum(weights)
 }
 
 // definedOnly drops the values that are not finite. If none is left it gives one NaN.

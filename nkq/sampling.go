@@ -81,12 +81,12 @@ func (r *run) applyToMeans(whole, halves []float64, means [3]*mat.Dense, outer *
 }
 
 // nestedSampling is nested Monte Carlo, or nested QMC with a fresh scramble for each θ.
-func (r *run) nestedSampling(ctx context.Context, budget int) (Result, error) {
+func (r *run) nestedSampling(ctx context.Context, kind Points, budget int) (Result, error) {
 	// Bias 1/N balances error 1/√T at N = budget^⅓; QMC's faster inner rate
 	// is offset by its faster outer one.
-	l, exponent := level{kind: IID, seed: r.Seed}, 1./3
-	if r.Method != NMC {
-		l.kind, exponent = Sobol, 0.42
+	l, exponent := level{kind: kind, seed: r.Seed}, 1./3
+	if kind == Sobol {
+		exponent = 0.42
 	}
 	var outer int
 	l.inner, outer = r.split(budget, func(budget float64) int {

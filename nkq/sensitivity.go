@@ -3,7 +3,6 @@ package nkq
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -12,62 +11,81 @@ import (
 	"github.com/nestquad/nestquad/blas"
 )
 
-// sensitivity returns the derivative of the statistic in each entry of j, for
-// points whose weights sum to one. Where f is undefined it is zero.
-//
-// f is a black box that may jump, so its slope is a central difference. The step
-// starts wide enough to spread a jump over many points, and shrinks for as long
-// as the slopes neither spike nor vanish.
-func (o outerStage) sensitivity(j, theta *mat.Dense, weights []float64) *mat.Dense {
-	n, outputs := j.Dims()
-	values, slopes := o.apply(j, theta), mat.NewDense(n, outputs, nil)
-	for k := range outputs {
-		centre, spread := stat.PopMeanStdDev(mat.Col(nil, k, j), weights)
-		step := 0.25 * cmp.Or(max(spread, 1e-6*math.Abs(centre)), 1)
-		column := o.slope(values, j, theta, k, step)
+// A slopeRule gives the derivative of the statistic in J(θ). f is a black box
+// that may jump, so its slope is a central difference.
+type slopeRule struct {
+	outerStage
+	steps, resolution []float64 // for each output
+	influence         func(f float64) float64
+}
+
+// slopeRule picks the steps, from J at a weighted sample of θ. Each starts wide
+// enough to spread a jump over many points, and shrinks for as long as the
+// slopes neither spike nor vanish.
+func (o outerStage) slopeRule(j, theta *mat.Dense, shares, resolution []float64) slopeRule {
+	n := min(len(shares), 1<<13)
+	j, theta, shares = blas.Rows(j, 0, n), blas.Rows(theta, 0, n), shares[:n]
+	values := o.apply(j, theta)
+	rule := slopeRule{o, make([]float64, len(resolution)), resolution, o.statistic.influence(definedOnly(values, shares))}
+	for k := range rule.steps {
+		centre, spread := stat.PopMeanStdDev(mat.Col(nil, k, j), shares)
+		rule.steps[k] = 0.25 * cmp.Or(max(spread, 16*resolution[k], 1e-9*math.Abs(centre)), 1)
+		size, energy := moments(rule.slope(values, j, theta, k), shares)
 		for range 4 {
-			step /= 4
-			finer := o.slope(values, j, theta, k, step)
-			size, energy := moments(column, weights)
-			if finerSize, finerEnergy := moments(finer, weights); finerSize < 0.6*size || finerEnergy*size*size > 2*energy*finerSize*finerSize {
+			rule.steps[k] /= 4
+			finerSize, finerEnergy := moments(rule.slope(values, j, theta, k), shares)
+			if finerSize < 0.6*size || finerEnergy*size*size > 2*energy*finerSize*finerSize {
+				rule.steps[k] *= 4
 				break
 			}
-			column = finer
+			size, energy = finerSize, finerEnergy
 		}
-		slopes.SetCol(k, column)
 	}
-	if o.statistic != (Statistic{}) {
-		known, knownWeights := slices.Clone(values), slices.Clone(weights)
+	return rule
+}
+
+// sensitivity is the rule for a sample, applied to that sample.
+func (o outerStage) sensitivity(j, theta *mat.Dense, shares, resolution []float64) *mat.Dense {
+	return o.slopeRule(j, theta, shares, resolution).at(j, theta)
+}
+
+// at returns the derivative in each entry of j. Where f is undefined it is zero.
+func (s slopeRule) at(j, theta *mat.Dense) *mat.Dense {
+	n, outputs := j.Dims()
+	slopes := mat.NewDense(n, outputs, nil)
+	blas.Tiles(n, 4096, func(from, to int) {
+		j, theta, block := blas.Rows(j, from, to), blas.Rows(theta, from, to), blas.Rows(slopes, from, to)
+		values := s.apply(j, theta)
+		for k := range outputs {
+			block.SetCol(k, s.slope(values, j, theta, k))
+		}
 		for i, v := range values {
-			if !finite(v) {
-				known[i], knownWeights[i] = 0, 0
-			}
+			floats.Scale(s.influence(v), block.RawRowView(i))
 		}
-		for i, m := range o.statistic.influence(known, knownWeights) {
-			floats.Scale(m, slopes.RawRowView(i))
-		}
-	}
+	})
 	return slopes
 }
 
-func moments(slopes, weights []float64) (size, energy float64) {
-	for i, s := range slopes {
-		size, energy = size+weights[i]*math.Abs(s), energy+weights[i]*s*s
+func moments(values, shares []float64) (size, energy float64) {
+	for i, v := range values {
+		size, energy = size+shares[i]*math.Abs(v), energy+shares[i]*v*v
 	}
 	return size, energy
 }
 
-// slope is the central difference of f in output k. Near the edge of f's domain
-// it takes a step that is small beside the distance to the edge.
-func (o outerStage) slope(values []float64, j, theta *mat.Dense, k int, step float64) []float64 {
-	slopes := make([]float64, len(values))
+// slope is the difference of f in output k. Near the edge of f's domain it
+// takes a step that is small beside the distance to the edge. A slope that is
+// steep only over a range that the data cannot resolve would wreck the
+// correction, so at that scale the difference becomes one-sided.
+func (s slopeRule) slope(values []float64, j, theta *mat.Dense, k int) []float64 {
+	slopes, step := make([]float64, len(values)), s.steps[k]
 	var pending []int
 	for i, v := range values {
 		if finite(v) {
 			pending = append(pending, i)
 		}
 	}
-	for tries := 0; len(pending) > 0 && tries < 30; tries++ {
+	for tries := 0; len(pending) > 0 && tries < 40; tries++ {
 		at, moved := blas.Pick(theta, pending), blas.Pick(j, pending)
 		centres := mat.Col(nil, k, moved)
 		var sides [4][]float64
@@ -75,17 +93,23 @@ func (o outerStage) slope(values []float64, j, theta *mat.Dense, k int, step flo
 			for row, centre := range centres {
 				moved.Set(row, k, centre+multiple*step)
 			}
-			sides[side] = o.apply(moved, at)
+			sides[side] = s.apply(moved, at)
 		}
 		var failed []int
 		for row, i := range pending {
-			if finite(sides[0][row] + sides[1][row] + sides[2][row] + sides[3][row]) {
+			up, down := sides[2][row], sides[3][row]
+			switch unresolved := step < s.resolution[k]; {
+			case finite(up + down + sides[0][row] + sides[1][row]):
 				slopes[i] = (sides[0][row] - sides[1][row]) / (2 * step)
-			} else {
+			case unresolved && finite(up):
+				slopes[i] = (up - values[i]) / (3 * step)
+			case unresolved && finite(down):
+				slopes[i] = (values[i] - down) / (3 * step)
+			default:
 				failed = append(failed, i)
 			}
 		}
-		pending, step = failed, step/8
+		pending, step = failed, step/4
 	}
 	return slopes
 }

@@ -54,24 +54,23 @@ func (s Statistic) of(values, weights []float64) float64 {
 	return quantile + excess/floats.Sum(weights)/(1-s.level)
 }
 
-// influence returns m such that a small change δ in f moves the statistic by E[m·δ].
-func (s Statistic) influence(values, weights []float64) []float64 {
-	m := slices.Repeat([]float64{1}, len(values))
+// influence returns m such that a small change δ in f moves the statistic by
+// E[m(f)·δ]: a window around a quantile, or everything above it for a shortfall.
+func (s Statistic) influence(values, weights []float64) func(f float64) float64 {
 	if s.kind == "" {
-		return m
+		return func(float64) float64 { return 1 }
 	}
 	band := min(s.level, 1-s.level) / 2
-	ends := quantiles(values, weights, s.level-band, s.level+band)
+	ends, mass := quantiles(values, weights, s.level-band, s.level, s.level+band), 2*band
 	if s.kind == "shortfall" {
-		ends = []float64{quantiles(values, weights, s.level)[0], math.Inf(1)}
+		ends[0], ends[2], mass = ends[1], math.Inf(1), 1-s.level
 	}
-	for i, v := range values {
-		if v < ends[0] || v > ends[1] {
-			m[i] = 0
+	return func(f float64) float64 {
+		if ends[0] <= f && f <= ends[2] {
+			return 1 / mass
 		}
+		return 0
 	}
-	floats.Scale(1/stat.Mean(m, weights), m)
-	return m
 }
 
 // quantiles returns a weighted sample's quantiles at increasing levels. Each

@@ -39,6 +39,8 @@ type split struct {
 	RMSE  float64 `json:"rmse"`
 }
 
+var verbose = flag.Bool("v", false, "print every run")
+
 type summary struct{ rmse, covered, width, seconds float64 }
 
 func must[T any](v T, err error) T {
@@ -58,6 +60,9 @@ func study(p nkq.Problem, o nkq.Options, ref reference, seeds int) (s summary, e
 		result, err := nkq.Estimate(context.Background(), p, o)
 		if err != nil {
 			return s, fmt.Errorf("seed %d: %w", o.Seed, err)
+		}
+		if *verbose {
+			fmt.Printf("  seed %d: error %.2g ± %.2g %v\n", o.Seed, result.Estimate-ref.Exact, result.Interval.HalfWidth(), result.Choices)
 		}
 		halfWidths, seconds = append(halfWidths, result.Interval.HalfWidth()), append(seconds, time.Since(start).Seconds())
 		s.rmse = math.Hypot(s.rmse, (result.Estimate-ref.Exact)/math.Sqrt(float64(seeds)))

@@ -33,6 +33,7 @@ type candidate struct {
 	// residuals and heldOut are on the output's scale, for every point.
 	residuals, heldOut []float64
 	score              float64
+	bands              []jumpBand
 }
 
 func (c *candidate) String() string {
@@ -58,7 +59,7 @@ func (c *candidate) String() string {
 
 func polynomialCandidate(ctx context.Context, v *view, points int) (*candidate, error) {
 	n := min(points, len(v.rows))
-	trend, err := gp.SelectTrend(ctx, blas.Rows(v.x, 0, n), v.latent[:n], v.weights[:n], v.bases, gp.TrendOptions{Start: v.featureAxes()})
+	trend, err := gp.SelectTrend(ctx, blas.Rows(v.x, 0, n), v.latent[:n], v.weights[:n], v.bases, gp.TrendOptions{Start: v.creaseAxes()})
 	if err != nil {
 		return nil, err
 	}
@@ -138,9 +139,9 @@ func (c *candidate) judge(y, importance []float64) {
 	}
 }
 
-// doubtJumps predicts the points nearest to each jump as if they lay on its other
-// side. They placed it, so without one of them it might have passed them by:
-// the bound that support vectors give on leave-one-out error (Vapnik 1995).
+// doubtJumps predicts the points nearest to each jump as if they lay on either side
+// with equal odds. They placed it, so without one it might have passed that one
+// by: the bound that support vectors give on leave-one-out error (Vapnik 1995).
 func (c *candidate) doubtJumps() {
 	v := c.view
 	c.latentHeldOut = slices.Clone(c.latentHeldOut)
@@ -149,17 +150,22 @@ func (c *candidate) doubtJumps() {
 		if !jump.jump {
 			continue
 		}
-		nearest := jump.nearest(v.chart.frame.points(blas.Rows(v.x, 0, len(c.latentHeldOut))))
+		points := v.chart.frame.points(blas.Rows(v.x, 0, len(c.latentHeldOut)))
+		nearest := jump.nearest(points)
+		band := jumpBand{crease: jump, reach: math.Abs(jump.side(points.RawRowView(nearest[min(len(nearest)-1, 3*jump.freedom()+3)])))}
 		nearest = nearest[:min(len(nearest), jump.freedom()+1)]
 		flipped := blas.Pick(v.x, nearest)
 		for k := range nearest {
 			flipped.Set(k, axis, -flipped.At(k, axis))
 		}
 		for k, h := range c.mean.At(flipped).RawMatrix().Data {
-			if row := nearest[k]; math.Abs(v.latent[row]-h) > math.Abs(c.latentHeldOut[row]) {
-				c.latentHeldOut[row], c.heldOut[v.rows[row]] = v.latent[row]-h, h
+			row := nearest[k]
+			residual := v.latent[row] - h
+			if band.height = max(band.height, math.Abs(residual)); math.Abs(residual) > 2*math.Abs(c.latentHeldOut[row]) {
+				c.latentHeldOut[row], c.heldOut[v.rows[row]] = residual/2, v.latent[row]-residual/2
 			}
 		}
+		c.bands = append(c.bands, band)
 	}
 }
 

@@ -69,11 +69,16 @@ func (e *Emulator) nestedSample(ctx context.Context, joint *measure.Joint, parts
 	for _, k := range parts {
 		cost += e.parts[k].cost()
 	}
+	for _, info := range joint.Infos() {
+		if info.Conditional && slices.Contains([]string{"gamma", "beta", "student"}, info.Law) {
+			cost += 1000 // its quantile may be found by iteration
+		}
+	}
 	total := max(work/cost, 1<<13)
 	outer := min(64<<min(outerDim, 5), 1<<int(math.Log2(float64(total))*0.6))
 	inner := 1 << int(math.Round(math.Log2(float64(total/outer))))
 
-	s := Sample{Bases: bases[:outerDim], Y: mat.NewDense(outer, len(parts), nil)}
+	s := Sample{Bases: bases[:outerDim], Y: mat.NewDense(outer, len(parts), nil), Bounded: e.bounded}
 	for range parts {
 		s.inherited = append(s.inherited, mat.NewDense(outer, Paths, nil))
 	}

@@ -104,7 +104,7 @@ type freedom struct {
 // solved for exactly at every step.
 func (f creaseFit) refine(ctx context.Context, best trial, free freedom, steps int) trial {
 	damping := 1e-3
-	for stalls := 0; steps > 0 && stalls < 2 && best.misfit > 1e-22 && ctx.Err() == nil; steps-- {
+	for stalls := 0; steps > 0 && stalls < 2 && best.misfit > 1e-20 && ctx.Err() == nil; steps-- {
 		jacobian, entries := f.jacobian(best, free)
 		equations, terms := newNormalEquations(jacobian, best.residual), len(best.coefficients)
 		var next trial
@@ -117,12 +117,31 @@ func (f creaseFit) refine(ctx context.Context, best trial, free freedom, steps i
 				return best
 			}
 		}
+		// Steps towards a true jump only creep, so try a leap as well.
+		if sharper := sharpened(next.creases, free.from); sharper != nil {
+			if t := f.try(ctx, sharper); t.misfit < next.misfit {
+				next = t
+			}
+		}
 		if stalls++; next.misfit < 0.995*best.misfit {
 			stalls = 0
 		}
 		best, damping = next, damping/10
 	}
 	return best
+}
+
+// sharpened doubles the steepness of the steep steps, or returns nil if there are none.
+func sharpened(creases []crease, from int) (sharper []crease) {
+	for j := from; j < len(creases); j++ {
+		if steepness := creases[j].steepness(); creases[j].jump && steepness > 20 && steepness < 1e8 {
+			if sharper == nil {
+				sharper = cloneCreases(creases)
+			}
+			floats.Scale(2, sharper[j].plane)
+		}
+	}
+	return sharper
 }
 
 // An entry names one number of one crease's plane.
@@ -176,6 +195,9 @@ func (f creaseFit) slopes(t trial, j int) []float64 {
 	return slopes
 }
 
+// farthestCrease is how many standard deviations from the centre a plane may stray.
+const farthestCrease = 12
+
 // moved applies a step. A step that sharpens too fast would leave points on the
 // wrong side, where it has no slope to pull them back.
 func moved(creases []crease, entries []entry, step []float64) []crease {
@@ -189,7 +211,7 @@ func moved(creases []crease, entries []entry, step []float64) []crease {
 		if !c.jump {
 			limit = 1
 		}
-		if floats.Scale(limit/length, c.plane); floats.HasNaN(c.plane) {
+		if floats.Scale(limit/length, c.plane); !(math.Abs(c.plane[len(c.plane)-1]) < farthestCrease*limit) {
 			next[j] = creases[j]
 		}
 	}
@@ -212,7 +234,7 @@ func (f creaseFit) straighten(ctx context.Context, best trial, from int) trial {
 		}
 		c.soften(f.points)
 		next := f.refine(ctx, f.try(ctx, creases), freedom{from: j}, 25)
-		if next.misfit < best.misfit*(1+float64(10+10*dropped)/float64(len(f.y)))+1e-12 {
+		if next.misfit < best.misfit*(1+float64(10+10*dropped)/float64(len(f.y)))+1e-8 {
 			best = next
 		}
 	}

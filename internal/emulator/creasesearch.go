@@ -45,7 +45,7 @@ func (v *view) withCreases(ctx context.Context, axes []int, earlier *chart) (*vi
 	for round := range 2 {
 		creased := v.in(c)
 		n := len(fit.y)
-		trend, err := gp.SelectTrend(ctx, blas.Rows(creased.x, 0, n), v.latent[:n], v.weights[:n], creased.bases, gp.TrendOptions{Start: creased.featureAxes(), MaxTerms: placingTerms >> (1 - round)})
+		trend, err := gp.SelectTrend(ctx, blas.Rows(creased.x, 0, n), v.latent[:n], v.weights[:n], creased.bases, gp.TrendOptions{Start: creased.creaseAxes(), MaxTerms: placingTerms >> (1 - round)})
 		if err != nil {
 			return nil, err
 		}

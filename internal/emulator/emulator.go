@@ -32,6 +32,9 @@ type Sample struct {
 	Sensitivity *mat.Dense
 	// Unseen is how many of the last rows are kept out of every fit.
 	Unseen int
+	// Bounded keeps the fit of an output that has one sign to that sign, and of
+	// one that is at most 1 below 1, at the price of closed forms.
+	Bounded bool
 
 	inherited []*mat.Dense // for each output, draws of Y's own error
 }
@@ -79,7 +82,8 @@ type Emulator struct {
 	// the other points. Both are nil in an Emulator from Conditional.
 	Residuals, HeldOut *mat.Dense
 
-	parts []part
+	parts   []part
+	bounded bool
 }
 
 // A part emulates one output, less its parent output if it has one.
@@ -90,13 +94,14 @@ type part struct {
 	mean, paths gp.Function
 	description string
 	standings   []standing
+	local       localError
 }
 
 // Fit returns the best emulator of each output. earlier may be nil, or a fit to a
 // prefix of the sample, which then saves trying what did badly there.
 func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed uint64) (*Emulator, error) {
 	n, outputs := s.Y.Dims()
-	e := &Emulator{mat.NewDense(n, outputs, nil), mat.NewDense(n, outputs, nil), make([]part, outputs)}
+	e := &Emulator{mat.NewDense(n, outputs, nil), mat.NewDense(n, outputs, nil), make([]part, outputs), s.Bounded}
 	winners := make([]*candidate, outputs)
 	for k := range e.parts {
 		e.parts[k].parent = s.parentOf(k)
@@ -127,7 +132,7 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 			inherited = s.inherited[k]
 		}
 		w := r.entries[0]
-		winners[k], p.standings = w, r.standings()
+		winners[k], p.standings, p.local = w, r.standings(), w.localError()
 		// One seed for all outputs keeps their errors as correlated as their residuals.
 		p.chart, p.link, p.mean, p.paths, p.description = w.view.chart, w.link, w.mean, w.withPaths(r.y, inherited, points.Split(seed)), w.String()
 		return nil
@@ -149,7 +154,7 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 func (s Sample) parentOf(k int) int {
 	y := mat.Col(nil, k, s.Y)
 	parent, least := -1, 0.1*stat.PopVariance(y, s.Weights)
-	for j := 0; j < k && s.inherited == nil; j++ {
+	for j := 0; j < k && s.inherited == nil && !s.Bounded; j++ {
 		difference := mat.Col(nil, j, s.Y)
 		floats.Sub(difference, y)
 		if variance := stat.PopVariance(difference, s.Weights); variance < least {

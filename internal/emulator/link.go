@@ -23,18 +23,30 @@ type linkKind int
 const (
 	identity linkKind = iota
 	logarithm
-	clamped
+	clamped // the values at the bounds say only that h is beyond them
+	bounded // the identity, held to the range of a positive output or a probability
 )
 
-func (k linkKind) String() string { return [...]string{"", " of the logarithm", ", clamped"}[k] }
+func (k linkKind) String() string {
+	return [...]string{"", " of the logarithm", ", with a floor or cap", ", held to the output's range"}[k]
+}
 
 // links returns the links that suit the values y, the identity first.
-func links(y []float64) []link {
+func links(y []float64, bound bool) []link {
 	found := []link{{kind: identity}}
 	sorted := slices.Sorted(slices.Values(y))
 	n, least, most := len(y), sorted[0], sorted[len(y)-1]
 	if least == most {
 		return found
+	}
+	if bound && least*most >= 0 {
+		found[0] = link{kind: bounded, lo: math.Inf(-1), hi: most}
+		if least >= 0 {
+			found[0].lo = least
+		}
+		if most > 1 {
+			found[0].hi = math.Inf(1)
+		}
 	}
 	// An output that underflows to zero is still a positive one.
 	zeros, _ := slices.BinarySearch(sorted, smallestPositive)
@@ -91,7 +103,7 @@ func (l link) applyToPaths(row []float64) {
 	switch l.kind {
 	case logarithm:
 		floats.Scale(row[0], row[1:])
-	case clamped:
+	case clamped, bounded:
 		for b, shift := range row[1:] {
 			row[1+b] = (min(max(h+shift, l.lo), l.hi) - min(max(h-shift, l.lo), l.hi)) / 2
 		}

@@ -110,7 +110,7 @@ func (r *race) roughViews() (rough []*candidate) {
 	best := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.creased })
 	for _, c := range r.entries {
 		id := c.view.id()
-		if id.creased = true; id.link != identity && (c != leader || id.link != logarithm) {
+		if id.creased = true; id.link != identity && id.link != bounded && (c != leader || id.link != logarithm) {
 			continue
 		}
 		if r.earlier == nil || best < 0 && rough == nil || best >= 0 && r.earlier[best].view == id && r.earlier[best].cost < 10*r.earlier[0].cost {

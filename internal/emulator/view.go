@@ -23,11 +23,13 @@ type chart struct {
 	creases []crease
 }
 
-// valueChart is standardised on the first points alone, so that it stays the
-// same as a sample grows, and what was learnt in it still holds.
+// ChartPoints is how many of the first points standardise the variables. They
+// must stay the same as a sample grows, so that what was learnt still holds.
+const ChartPoints = 32
+
 func valueChart(values *mat.Dense, weights []float64) chart {
 	var c chart
-	n := min(len(weights), 128)
+	n := min(len(weights), ChartPoints)
 	values, weights = blas.Rows(values, 0, n), weights[:n]
 	for j := range values.RawMatrix().Cols {
 		centre, spread := stat.PopMeanStdDev(mat.Col(nil, j, values), weights)
@@ -94,14 +96,14 @@ func (s Sample) views(y []float64) (views []*view) {
 		if !c.isBase() {
 			bases = slices.Repeat([]measure.Base{measure.StandardNormal}, len(c.columns))
 		}
-		for _, l := range links(y) {
+		for _, l := range links(y, s.Bounded) {
 			v := &view{chart: c, link: l, bases: bases, all: all}
 			for i := 0; i < len(y)-s.Unseen && len(v.rows) < trendPoints; i++ {
 				if h, known := l.latent(y[i]); known {
 					v.rows, v.latent, v.weights = append(v.rows, i), append(v.latent, h), append(v.weights, s.Weights[i])
 				}
 			}
-			if len(v.rows) >= fewestRows || l.kind == identity {
+			if len(v.rows) >= fewestRows || l.kind == identity || l.kind == bounded {
 				v.x = blas.Pick(all, v.rows)
 				views = append(views, v)
 			}
@@ -116,6 +118,17 @@ func (v *view) in(c chart) *view {
 	creased.chart, creased.all, creased.x = c, c.extend(v.all), c.extend(v.x)
 	creased.bases = append(slices.Clip(v.bases), slices.Repeat([]measure.Base{measure.StandardNormal}, len(c.creases))...)
 	return &creased
+}
+
+// creaseAxes lists the creases' coordinates, and the axes that any kink crosses.
+func (v *view) creaseAxes() []int {
+	axes := v.featureAxes()
+	for a, axis := range v.chart.frame.axes {
+		if slices.ContainsFunc(v.chart.creases, func(c crease) bool { return !c.jump && c.plane[a] != 0 }) {
+			axes = append(axes, axis)
+		}
+	}
+	return axes
 }
 
 // featureAxes lists the creases' coordinates.

@@ -66,6 +66,18 @@ func (p *Polynomials) Axes() (axes []int) {
 	return axes
 }
 
+// Variances returns, for each axis, the variance of the terms that involve it in
+// the expansion with the given coefficients: its total Sobol' index, unscaled.
+func (p *Polynomials) Variances(coefficients []float64) []float64 {
+	variances := make([]float64, len(p.bases))
+	for j, term := range p.terms {
+		for _, f := range term {
+			variances[f.axis] += coefficients[j] * coefficients[j]
+		}
+	}
+	return variances
+}
+
 // maxDegree is the highest degree along one axis.
 const maxDegree = 64
 

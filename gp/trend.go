@@ -46,10 +46,10 @@ const trendWork = 1 << 30
 func SelectTrend(ctx context.Context, x *mat.Dense, y, weights []float64, bases []measure.Base, options TrendOptions) (*Trend, error) {
 	n := len(y)
 	p := newPursuit(x, y, weights, bases)
-	p.add([]monomial{nil}, 0)
+	p.add([]monomial{nil}, 1, 0)
 	floor := max(1e-24*p.misfit(), 1e-30*y[0]*y[0])
 	for _, axis := range options.Start {
-		p.add([]monomial{{{axis, 1}}}, 0)
+		p.add([]monomial{{{axis, 1}}}, 1, 0)
 	}
 	limit := min(2*n/5, int(math.Sqrt(trendWork/float64(n))), cmp.Or(options.MaxTerms, n))
 	bestSize, bestScore, bestHeldOut := len(p.terms), p.score(), p.heldOut()
@@ -57,9 +57,11 @@ func SelectTrend(ctx context.Context, x *mat.Dense, y, weights []float64, bases 
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		proposals, considered := p.propose(min(2+len(p.terms)/4, limit-len(p.terms)))
+		// Overlap with the residual only shortlists; add ranks by the true gain.
+		count := min(2+len(p.terms)/4, limit-len(p.terms))
+		proposals, considered := p.best(count+12, p.residual)
 		// The largest of m chance gains is about 2·log m times the noise variance.
-		if p.add(proposals, 1+2*math.Log(float64(1+considered))) == 0 {
+		if p.add(proposals, count, 1+2*math.Log(float64(1+considered))) == 0 {
 			break
 		}
 		misses++
@@ -116,8 +118,6 @@ func newPursuit(x *mat.Dense, y, weights []float64, bases []measure.Base) *pursu
 	return p
 }
 
-func (p *pursuit) propose(count int) ([]monomial, int) { return p.best(count, p.residual) }
-
 func (p *pursuit) misfit() float64 { return floats.Dot(p.residual, p.residual) }
 
 func (p *pursuit) heldOut() []float64 {
@@ -133,64 +133,74 @@ func (p *pursuit) score() float64 {
 	return floats.Dot(weighted, weighted) * (1 + p.trace/float64(len(p.roots)))
 }
 
-// add keeps each proposal that explains more than threshold times the noise
-// variance, and returns how many it kept.
-func (p *pursuit) add(proposals []monomial, threshold float64) (kept int) {
+// add keeps up to count proposals, best first, for as long as each explains more
+// than threshold times the noise variance. It returns how many it kept.
+func (p *pursuit) add(proposals []monomial, count int, threshold float64) (kept int) {
 	if len(proposals) == 0 {
 		return 0
 	}
-	n, old := len(p.roots), len(p.terms)
-	block := mat.NewDense(len(proposals), n, nil)
-	norms := make([]float64, len(proposals))
+	n := len(p.roots)
+	block, floors := mat.NewDense(len(proposals), n, nil), make([]float64, len(proposals))
 	for j, term := range proposals {
-		norms[j] = floats.Norm(p.values(block.RawRowView(j), term), 2)
+		v := p.values(block.RawRowView(j), term)
+		floors[j] = 1e-12 * floats.Dot(v, v) // less than this is rounding
 	}
-	overlaps := p.orthogonalise(block, 0)
-	for j, term := range proposals {
-		overlap := append(overlaps[j], p.orthogonalise(blas.Rows(block, j, j+1), old)[0]...)
-		v := block.RawRowView(j)
-		norm := math.Sqrt(floats.Dot(v, v))
-		gain := floats.Dot(v, p.residual) / norm
-		if !(norm > 1e-6*norms[j]) || gain*gain*float64(n-len(p.terms)-1) < threshold*(p.misfit()-gain*gain) {
-			continue
+	overlaps := p.orthogonalise(block)
+	for ; kept < count; kept++ {
+		best, bestGain := -1, 0.0
+		for j, floor := range floors {
+			v := block.RawRowView(j)
+			if square, overlap := floats.Dot(v, v), floats.Dot(v, p.residual); square > floor && (best < 0 || overlap*overlap > bestGain*square) {
+				best, bestGain = j, overlap*overlap/square
+			}
 		}
-		floats.Scale(1/norm, v)
-		floats.AddScaled(p.residual, -gain, v)
-		mix := make([]float64, len(p.terms)+1)
-		for i, share := range overlap {
-			floats.AddScaled(mix[:i+1], -share/norm, p.mixes[i])
+		if best < 0 || bestGain*float64(n-len(p.terms)-1) < threshold*(p.misfit()-bestGain) {
+			break
 		}
-		mix[len(p.terms)] = 1 / norm
-		for i, entry := range v {
-			p.leverages[i] += entry * entry
+		v := block.RawRowView(best)
+		p.accept(proposals[best], v, overlaps[best])
+		floors[best] = math.Inf(1)
+		for j, floor := range floors {
+			if other := block.RawRowView(j); !math.IsInf(floor, 1) {
+				overlaps[j] = append(overlaps[j], floats.Dot(other, v))
+				floats.AddScaled(other, -overlaps[j][len(overlaps[j])-1], v)
+			}
 		}
-		p.terms, p.q, p.mixes = append(p.terms, term), append(p.q, v...), append(p.mixes, mix)
-		p.trace += floats.Dot(mix, mix)
-		p.choose(term)
-		kept++
 	}
 	return kept
 }
 
-// orthogonalise removes from each row of block its part along the rows of q
-// from the given one on, and returns the size of each part.
-func (p *pursuit) orthogonalise(block *mat.Dense, from int) [][]float64 {
+// accept adds a term, given v, what is left of it beside the rows of q, and its
+// overlaps with them. It normalises v.
+func (p *pursuit) accept(term monomial, v, overlaps []float64) {
+	norm := math.Sqrt(floats.Dot(v, v))
+	floats.Scale(1/norm, v)
+	floats.AddScaled(p.residual, -floats.Dot(v, p.residual), v)
+	mix := make([]float64, len(p.terms)+1)
+	for i, overlap := range overlaps {
+		floats.AddScaled(mix[:i+1], -overlap/norm, p.mixes[i])
+	}
+	mix[len(p.terms)] = 1 / norm
+	for i, entry := range v {
+		p.leverages[i] += entry * entry
+	}
+	p.terms, p.q, p.mixes = append(p.terms, term), append(p.q, v...), append(p.mixes, mix)
+	p.trace += floats.Dot(mix, mix)
+	p.choose(term)
+}
+
+// orthogonalise removes from each row of block its part along the rows of q, and
+// returns the size of each part.
+func (p *pursuit) orthogonalise(block *mat.Dense) [][]float64 {
 	rows, n := block.Dims()
-	overlaps := make([][]float64, rows)
-	count := len(p.terms) - from
+	overlaps, count := make([][]float64, rows), len(p.terms)
 	if count == 0 {
 		return overlaps
 	}
-	q, step, total := mat.NewDense(count, n, p.q[from*n:]).RawMatrix(), mat.NewDense(rows, count, nil), mat.NewDense(rows, count, nil)
+	q, step, total := mat.NewDense(count, n, p.q).RawMatrix(), mat.NewDense(rows, count, nil), mat.NewDense(rows, count, nil)
 	for range 2 { // Gram–Schmidt needs a second pass to reach rounding
-		if rows == 1 {
-			v, shares := mat.NewVecDense(n, block.RawRowView(0)).RawVector(), mat.NewVecDense(count, step.RawRowView(0)).RawVector()
-			blas64.Gemv(gonum.NoTrans, 1, q, v, 0, shares)
-			blas64.Gemv(gonum.Trans, -1, q, shares, 1, v)
-		} else {
-			blas64.Gemm(gonum.NoTrans, gonum.Trans, 1, block.RawMatrix(), q, 0, step.RawMatrix())
-			blas64.Gemm(gonum.NoTrans, gonum.NoTrans, -1, step.RawMatrix(), q, 1, block.RawMatrix())
-		}
+		blas64.Gemm(gonum.NoTrans, gonum.Trans, 1, block.RawMatrix(), q, 0, step.RawMatrix())
+		blas64.Gemm(gonum.NoTrans, gonum.NoTrans, -1, step.RawMatrix(), q, 1, block.RawMatrix())
 		total.Add(total, step)
 	}
 	for j := range overlaps {

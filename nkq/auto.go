@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad/blas"
@@ -67,6 +68,7 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 	if err != nil {
 		return Result{}, err
 	}
+	final.optimism = survey.optimismOn(final)
 	result, err := r.conclude(ctx, final, work(size)/2)
 	if errors.Is(err, errUndefined) {
 		if result, err = r.conclude(ctx, survey, work(size)/2); err == nil {
@@ -107,17 +109,18 @@ func (r *run) secondBatch(ctx context.Context, stream *sobolStream, survey *anal
 type analysis struct {
 	pool
 	emulator *emulator.Emulator
-	j        *Surface
+	j        *emulator.Emulator
 	// theta, means and slopes are θ, J(θ) and the statistic's derivative in J.
 	theta, means, slopes *mat.Dense
 	undefined            float64 // the share of θ at which f has no value
+	optimism             float64 // how far held-out residuals understate the error
 }
 
 // analyse fits the emulator, judging it where an earlier analysis, if there is
 // one, says that it matters. If J then leaves f's domain, it fits again with
 // the emulator held to the signs that g has shown.
 func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, earlier *analysis, work int) (*analysis, error) {
-	a := &analysis{pool: data}
+	a := &analysis{pool: data, optimism: 1}
 	base := blas.Block(data.Base, 0, 0, data.len(), r.joint.OuterDim())
 	var err error
 	if a.theta, err = r.joint.MapOuter(base); err != nil {
@@ -126,7 +129,7 @@ func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, ea
 	var previous *emulator.Emulator
 	if earlier != nil {
 		previous, a.Bounded = earlier.emulator, earlier.Bounded
-		a.Sensitivity = r.sensitivity(earlier.j.mean(base, a.theta), a.theta, data.shares, earlier.resolution())
+		a.Sensitivity = r.sensitivity(earlier.j.At(base, a.theta), a.theta, data.shares, earlier.resolution())
 		a.Sensitivity.Apply(func(i, _ int, s float64) float64 { return s * data.shares[i] / data.Weights[i] }, a.Sensitivity)
 	}
 	seed := points.Split(r.Seed, pathStream)
@@ -134,12 +137,10 @@ func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, ea
 		if a.emulator, err = emulator.Fit(ctx, a.Sample, effort, previous, seed); err != nil {
 			return nil, err
 		}
-		j, err := a.emulator.Conditional(ctx, r.joint, work, seed)
-		if err != nil {
+		if a.j, err = a.emulator.Conditional(ctx, r.joint, work, seed); err != nil {
 			return nil, err
 		}
-		a.j = &Surface{r.joint, j.At, j.WithPaths, j.Cost()}
-		a.means = j.At(base, a.theta)
+		a.means = a.j.At(base, a.theta)
 		if a.undefined = undefinedShare(r.apply(a.means, a.theta), data.shares); a.undefined < undefinedLimit/20 || a.Bounded {
 			break
 		}
@@ -159,9 +160,39 @@ func (a *analysis) resolution() []float64 {
 	return sizes
 }
 
+// optimismOn compares the pilot fit's held-out residuals with its real errors at
+// points that it never saw. Choosing among many fits makes the first too small.
+func (a *analysis) optimismOn(later *analysis) float64 {
+	var rows []int
+	for i := a.len(); i < min(later.len(), a.len()+4096) && !later.crowded; i++ {
+		rows = append(rows, i)
+	}
+	if rows == nil {
+		return 1
+	}
+	var values *mat.Dense
+	if later.Values != nil {
+		values = blas.Pick(later.Values, rows)
+	}
+	errs := a.emulator.At(blas.Pick(later.Base, rows), values)
+	errs.Sub(errs, blas.Pick(later.Y, rows))
+	var claimed, real, total float64
+	for i, share := range a.shares {
+		claimed += share * math.Abs(floats.Dot(a.slopes.RawRowView(i), a.emulator.HeldOut.RawRowView(i)))
+	}
+	for k, i := range rows {
+		real += later.Weights[i] * math.Abs(floats.Dot(later.slopes.RawRowView(i), errs.RawRowView(k)))
+		total += later.Weights[i]
+	}
+	if !(real/total > claimed) {
+		return 1
+	}
+	return min(real/total/claimed, 2.5)
+}
+
 func (r *run) conclude(ctx context.Context, a *analysis, work int) (Result, error) {
 	correction := a.emulator.Correct(a.shares, a.slopes)
-	integral, err := r.integrate(ctx, a.j, correction.StdErr, work)
+	integral, err := r.integrate(ctx, a.j.Finest(), correction.StdErr, work)
 	if err != nil {
 		return Result{}, err
 	}
@@ -170,11 +201,11 @@ func (r *run) conclude(ctx context.Context, a *analysis, work int) (Result, erro
 		fmt.Fprintf(os.Stderr, "PARTS %.17g %g %g %g %g %g %g %v %s\n", integral.value, correction.Shift, correction.StdErr, correction.Freedom, integral.spread, integral.bias, integral.halfWidth, missed, a.scheme)
 	}
 	integral.value += correction.Shift + missed.bias
-	halfWidth := math.Hypot(max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*integral.spread), 2*missed.spread)
+	halfWidth := math.Hypot(a.optimism*max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*integral.spread), 2*missed.spread)
 	if missed.bias == 0 {
 		halfWidth += math.Abs(integral.bias)
 	}
-	result := integral.result(a.j, halfWidth)
+	result := integral.result(halfWidth)
 	result.Chose("scheme", "%s", a.scheme)
 	for k, description := range a.emulator.Describe() {
 		result.Chose(fmt.Sprintf("output %d", k+1), "%s", description)

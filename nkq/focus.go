@@ -52,7 +52,7 @@ func (s stakes) fill(worth []float64, base *mat.Dense) error {
 	if err != nil {
 		return err
 	}
-	slopes, errs := s.slopes.at(s.survey.j.mean(outer, theta), theta), s.survey.emulator.LocalError(base, values)
+	slopes, errs := s.slopes.at(s.survey.j.At(outer, theta), theta), s.survey.emulator.LocalError(base, values)
 	slopes.MulElem(slopes, errs)
 	for i := range worth {
 		worth[i] = floats.Norm(slopes.RawRowView(i), 2)
@@ -106,6 +106,7 @@ func (r *run) focus(survey *analysis, count int) (*batch, error) {
 		for i, w := range p.Weights {
 			p.shares[i] = w / (float64(sobol.len()) + float64(candidates)*min(1, (worth[i]+floor)*threshold))
 		}
+		p.crowded = true
 		p.shares, p.scheme = normalised(p.shares), fmt.Sprintf("pooled, with %d evaluations placed where they matter most", added.len())
 		return p, err
 	}

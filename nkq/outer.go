@@ -83,7 +83,7 @@ func (o outerStage) applyShifted(values []float64, j, shift, theta *mat.Dense, s
 // An uncertainty is what the error in J does to the answer.
 type uncertainty struct{ spread, bias float64 }
 
-// propagate carries each error path in a matrix from Surface.paths, and its
+// propagate carries each error path in a matrix with paths, and its
 // mirror image, through f. Their difference is the first-order effect on the
 // summary, and their average the bias that f's curvature causes.
 func (o outerStage) propagate(j, theta *mat.Dense, summary func(values []float64) float64) uncertainty {
@@ -127,6 +127,7 @@ func (o outerStage) freeNodes(stream, from, count int) (nodes freeNodes, err err
 
 // An integral is a statistic of f(J(θ)) for a fitted J.
 type integral struct {
+	j     *Surface
 	value float64
 	uncertainty
 	// halfWidth covers the free nodes' own error, and any mass left out.
@@ -147,19 +148,19 @@ const (
 
 // integrate refines until its own error is small beside the fit's, which is at
 // least floor, or until it has done the given work.
-func (o outerStage) integrate(ctx context.Context, j *Surface, floor float64, work int) (integral, error) {
-	limit := work / (j.cost + 40*o.joint.OuterDim() + 64)
-	nodes, err := o.freeNodes(replicates, 0, powerOfTwo(float64(min(max(limit/32, 1024), 8192))))
+func (o outerStage) integrate(ctx context.Context, j emulator.Function, floor float64, work int) (integral, error) {
+	limit := work / (j.Cost() + 40*o.joint.OuterDim() + 64)
+	nodes, err := o.freeNodes(replicates, 0, powerOfTwo(float64(min(max(limit/32, 512), 8192))))
 	if err != nil {
 		return integral{}, err
 	}
-	var result integral
-	result.uncertainty = o.propagate(j.paths(nodes.base, nodes.theta), nodes.theta, func(values []float64) float64 {
+	result := integral{j: &Surface{o.joint, j}}
+	result.uncertainty = o.propagate(j.WithPaths(nodes.base, nodes.theta), nodes.theta, func(values []float64) float64 {
 		return o.statistic.of(definedOnly(values, nodes.weights))
 	})
 	var values, weights [replicates][]float64
 	var failures [replicates]error
-	for count := 512; ; count *= 4 {
+	for count := 256; ; count *= 2 {
 		var estimates [replicates]float64
 		err := blas.Try(ctx, replicates, func(r int) error {
 			for len(values[r]) < count {
@@ -167,7 +168,7 @@ func (o outerStage) integrate(ctx context.Context, j *Surface, floor float64, wo
 				if err != nil {
 					return err
 				}
-				mean := j.mean(nodes.base, nodes.theta)
+				mean := j.At(nodes.base, nodes.theta)
 				block := o.apply(mean, nodes.theta)
 				if i := slices.IndexFunc(block, func(v float64) bool { return !finite(v) }); i >= 0 && failures[r] == nil {
 					failures[r] = o.undefinedAt(mean, nodes.theta, i)
@@ -183,7 +184,7 @@ func (o outerStage) integrate(ctx context.Context, j *Surface, floor float64, wo
 		result.value, result.halfWidth = stat.Mean(estimates[:], nil), halfWidthOfMean(estimates[:])
 		goal := max(0.15*max(result.spread, floor), 1e-12*math.Abs(result.value))
 		// Equal estimates may only mean that no node has met a rare event yet.
-		if result.halfWidth > 0 && result.halfWidth <= goal || 4*count*replicates > limit {
+		if result.halfWidth > 0 && result.halfWidth <= goal || 2*count*replicates > limit {
 			break
 		}
 	}
@@ -226,8 +227,8 @@ func definedOnly(values, weights []float64) (keptValues, keptWeights []float64) 
 }
 
 // result reports the integral, given the half-width that the error in J causes.
-func (i integral) result(j *Surface, fitHalfWidth float64) Result {
-	result := Result{J: j}
+func (i integral) result(fitHalfWidth float64) Result {
+	result := Result{J: i.j}
 	result.Estimate, result.Interval = i.value, nestquad.Around(i.value, math.Hypot(fitHalfWidth, i.halfWidth))
 	if i.undefined > 1e-12 {
 		result.Warn("f is undefined at the fitted J for a share %.2g of θ; that share is left out, and the interval allows for it", i.undefined)

@@ -17,9 +17,10 @@ type pool struct {
 	emulator.Sample
 	// shares is each point's share of the measure. They are proportional to the
 	// Sample's weights, except where points were crowded on purpose.
-	shares []float64
-	twins  int // how many of the last rows repeat the θ of the first ones
-	scheme string
+	shares  []float64
+	twins   int // how many of the last rows repeat the θ of the first ones
+	crowded bool
+	scheme  string
 }
 
 func (p pool) len() int { return len(p.Weights) }

@@ -53,16 +53,11 @@ func (s secondStage) finish(ctx context.Context, levels []*mat.Dense) (Result, e
 		emulator.Perturb(change, residuals, points.Split(s.seed, pathStream, l))
 		mean, paths = append(mean, posterior.Mean...), append(paths, design.Condition(change).Mean...)
 	}
-	j := &Surface{
-		joint: s.joint, cost: mean.Len(),
-		mean:  func(base, _ *mat.Dense) *mat.Dense { return mean.At(base) },
-		paths: func(base, _ *mat.Dense) *mat.Dense { return paths.At(base) },
-	}
-	integral, err := s.integrate(ctx, j, 0, min(freeWork*8, max(freeWork/16, mean.Len()*mean.Len()*256)))
+	integral, err := s.integrate(ctx, regression{mean, paths}, 0, min(freeWork*8, max(freeWork/16, mean.Len()*mean.Len()*256)))
 	if err != nil {
 		return Result{}, err
 	}
-	result := integral.result(j, integral.uncertainty.halfWidth())
+	result := integral.result(integral.uncertainty.halfWidth())
 	result.Chose("outer kernel", "%v", first)
 	return result, nil
 }

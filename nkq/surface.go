@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 )
@@ -13,12 +14,15 @@ import (
 // safe for concurrent use.
 type Surface struct {
 	joint *measure.Joint
-	// mean returns J at outer base points, whose variables are theta.
-	mean func(base, theta *mat.Dense) *mat.Dense
-	// paths returns the same, followed by emulator.Paths draws of its error.
-	paths func(base, theta *mat.Dense) *mat.Dense
-	cost  int // basis functions for each point
+	fit   emulator.Function
 }
+
+// regression is the emulator.Function of a posterior mean and its error paths.
+type regression struct{ mean, paths gp.Function }
+
+func (r regression) At(base, _ *mat.Dense) *mat.Dense        { return r.mean.At(base) }
+func (r regression) WithPaths(base, _ *mat.Dense) *mat.Dense { return r.paths.At(base) }
+func (r regression) Cost() int                               { return r.mean.Len() }
 
 // Values holds a Surface at some points, one row for each.
 type Values struct {
@@ -34,7 +38,7 @@ func (s *Surface) At(base *mat.Dense) (Values, error) {
 	if err != nil {
 		return Values{}, err
 	}
-	paths := s.paths(base, theta)
+	paths := s.fit.WithPaths(base, theta)
 	n, outputs := paths.RawMatrix().Rows, paths.RawMatrix().Cols/(1+emulator.Paths)
 	v := Values{theta, mat.DenseCopyOf(paths.Slice(0, n, 0, outputs)), mat.NewDense(n, outputs, nil)}
 	v.StdErr.Apply(func(i, k int, _ float64) float64 {

@@ -66,6 +66,19 @@ func polynomialCandidate(ctx context.Context, v *view, points int) (*candidate, 
 	return &candidate{view: v, smooth: trend.Fit, latentHeldOut: trend.HeldOut, trend: trend}, nil
 }
 
+// leadingAxes lists the axes along which a judged polynomial candidate varies by
+// more than chance allows, or nil if there are none.
+func (c *candidate) leadingAxes() (axes []int) {
+	n := len(c.latentHeldOut)
+	chance := 40 * stat.PopVariance(c.latentHeldOut, c.view.weights[:n]) / float64(n)
+	for axis, variance := range c.trend.Basis.Variances(c.mean[0].Coefficients.RawMatrix().Data) {
+		if variance > chance {
+			axes = append(axes, axis)
+		}
+	}
+	return axes
+}
+
 // A kernelPlan says how to fit a kernel to a view.
 type kernelPlan struct {
 	axes   []int     // the only ones that may matter; nil is all

@@ -28,8 +28,7 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 		case len(bases) == outerDim:
 			p.chart = p.chart.reordered(joint.Names(), joint.OuterNames())
 		case p.closedForm():
-			outer := span(0, outerDim)
-			p.mean, p.paths = p.mean.Marginal(bases, outer), p.paths.Marginal(bases, outer)
+			p.mean, p.paths = p.mean.Marginal(bases, span(0, outerDim)), p.paths.Marginal(bases, span(0, outerDim))
 		default:
 			sampled = append(sampled, k)
 		}
@@ -37,19 +36,39 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	if sampled == nil {
 		return j, nil
 	}
-	s, err := e.nestedSample(ctx, joint, sampled, work, seed)
+	inner := newInnerSampler(e, joint, sampled, seed)
+	total := max(work/inner.cost, 1<<13)
+	s, noise, err := inner.sample(ctx, total)
 	if err != nil {
 		return nil, err
 	}
-	fitted, err := Fit(ctx, s, Effort{TrendPoints: trendPoints, KernelPoints: 1024, SearchPoints: 128, Kernels: 2, Creases: true}, nil, seed)
+	s.Bounded = e.bounded
+	effort := Effort{TrendPoints: trendPoints, KernelPoints: 1024, SearchPoints: 128, Kernels: 2}
+	if total < 1<<16 {
+		effort.KernelPoints, effort.SearchPoints, effort.Kernels = 256, 64, 1
+	}
+	fitted, err := Fit(ctx, s, effort, nil, seed)
 	if err != nil {
 		return nil, err
 	}
+	missed := false
 	for i, k := range sampled {
 		j.parts[k], j.parts[k].parent = fitted.parts[i], e.parts[k].parent
+		squares := mat.Col(nil, i, fitted.HeldOut)
+		floats.Mul(squares, squares)
+		missed = missed || stat.Mean(squares, s.Weights) > 4*noise[i]+missedShare*stat.PopVariance(mat.Col(nil, i, s.Y), s.Weights)
+	}
+	if distinct := discreteLevels(joint, s.Values); distinct > 0 && !slices.ContainsFunc(inner.parts, func(p part) bool { return p.chart.isBase() }) {
+		j.unfitted = newUnfitted(j, inner, total/(4*distinct), true)
+	} else if missed && outerDim > 1 {
+		j.unfitted = newUnfitted(j, inner, int(math.Sqrt(float64(total))/12), false)
 	}
 	return j, nil
 }
+
+// missedShare is the share of J's variance that its fit may miss before running
+// nested QMC on the emulator becomes the more accurate.
+const missedShare = 1e-3
 
 func (p part) closedForm() bool { return p.chart.with(p.link).closedForm() }
 
@@ -61,90 +80,132 @@ func (c chart) reordered(from, to []string) chart {
 	return c
 }
 
-// nestedSample integrates the listed parts over the inner variables, at outer
-// nodes that each have a scramble of their own.
-func (e *Emulator) nestedSample(ctx context.Context, joint *measure.Joint, parts []int, work int, seed uint64) (Sample, error) {
-	bases, outerDim := joint.Bases(), joint.OuterDim()
-	cost := 80 * len(bases)
-	for _, k := range parts {
-		cost += e.parts[k].cost()
-	}
+// discreteLevels counts the distinct rows of theta if θ is discrete and has few
+// values. Otherwise it returns 0.
+func discreteLevels(joint *measure.Joint, theta *mat.Dense) int {
 	for _, info := range joint.Infos() {
-		if info.Conditional && slices.Contains([]string{"gamma", "beta", "student"}, info.Law) {
-			cost += 1000 // its quantile may be found by iteration
+		if info.Axis < joint.OuterDim() && (!info.Discrete || info.Correlated) {
+			return 0
 		}
 	}
-	total := max(work/cost, 1<<13)
-	outer := min(64<<min(outerDim, 5), 1<<int(math.Log2(float64(total))*0.6))
-	inner := 1 << int(math.Round(math.Log2(float64(total/outer))))
-
-	s := Sample{Bases: bases[:outerDim], Y: mat.NewDense(outer, len(parts), nil), Bounded: e.bounded}
-	for range parts {
-		s.inherited = append(s.inherited, mat.NewDense(outer, Paths, nil))
+	seen := map[uint64]bool{}
+	for i := range theta.RawMatrix().Rows {
+		seen[hashOf(0, theta.RawRowView(i))] = true
 	}
-	var err error
-	for _, spread := range []Spread{FreeSpreadFor(outerDim), {}} {
-		s.Base = points.Take(points.NewSobol(outerDim, points.Split(seed, 0)), 0, outer)
-		s.Weights = Spread{Strength: spread.Strength}.Apply(s.Base, s.Bases)
-		if spread.Free {
-			spread = FreeSpreadFor(len(bases) - outerDim)
-		}
-		err = blas.Try(ctx, outer, func(t int) error {
-			means, err := e.integrateInner(ctx, joint, parts, s.Base.RawRowView(t), inner, spread, points.Split(seed, 1, t))
-			for i, row := range means {
-				s.Y.Set(t, i, row[0])
-				s.inherited[i].SetRow(t, row[1:])
-			}
-			return err
-		})
-		// Far in the tails, a conditional distribution may get an impossible argument.
-		if err == nil {
-			break
-		}
+	if 2*len(seen) > theta.RawMatrix().Rows {
+		return 0
 	}
-	if err == nil && Warped(joint, joint.OuterNames()...) {
-		s.Values, err = joint.MapOuter(s.Base)
-	}
-	return s, err
+	return len(seen)
 }
 
-// integrateInner returns, for each listed part, its mean over the inner axes at
-// the outer base point theta, followed by the draws of that mean's error.
-func (e *Emulator) integrateInner(ctx context.Context, joint *measure.Joint, parts []int, theta []float64, count int, spread Spread, seed uint64) ([][]float64, error) {
-	bases := joint.Bases()
-	innerDim, block := len(bases)-len(theta), min(count, 2048)
-	sequence, base := points.NewSobol(innerDim, seed), mat.NewDense(block, len(bases), nil)
+// An innerSampler integrates some parts of an emulator over the inner variables by QMC.
+type innerSampler struct {
+	parts      []part
+	indices    []int // of the parts in their emulator
+	joint      *measure.Joint
+	bases      []measure.Base
+	needValues bool
+	cost       int // of one point
+	seed       uint64
+}
+
+func newInnerSampler(e *Emulator, joint *measure.Joint, indices []int, seed uint64) *innerSampler {
+	s := &innerSampler{indices: indices, joint: joint, bases: joint.Bases(), seed: seed}
+	s.cost = 80 * len(s.bases)
+	for _, k := range indices {
+		s.parts, s.cost = append(s.parts, e.parts[k]), s.cost+e.parts[k].cost()
+		s.needValues = s.needValues || !e.parts[k].chart.isBase()
+	}
+	for _, info := range joint.Infos() {
+		if s.needValues && info.Conditional && slices.Contains([]string{"gamma", "beta", "student"}, info.Law) {
+			s.cost += 1000 // its quantile may be found by iteration
+		}
+	}
+	return s
+}
+
+// sample spends about total points on outer nodes that each have a scramble of
+// their own. It also returns each part's mean squared error from sampling.
+func (s *innerSampler) sample(ctx context.Context, total int) (Sample, []float64, error) {
+	outerDim := s.joint.OuterDim()
+	outer := min(64<<min(outerDim, 5), 1<<int(math.Log2(float64(total))*0.6))
+	inner := 1 << int(math.Round(math.Log2(float64(total/outer))))
+	sample := Sample{Bases: s.bases[:outerDim], Y: mat.NewDense(outer, len(s.parts), nil)}
+	sample.Base = points.Take(points.NewSobol(outerDim, points.Split(s.seed, 0)), 0, outer)
+	sample.Weights = SpreadFor(outerDim).Apply(sample.Base, sample.Bases)
+	for range s.parts {
+		sample.inherited = append(sample.inherited, mat.NewDense(outer, Paths, nil))
+	}
+	squares := mat.NewDense(len(s.parts), outer, nil)
+	err := blas.Try(ctx, outer, func(t int) error {
+		means, err := s.integrate(sample.Base.RawRowView(t), inner, max(16, inner/16), points.Split(s.seed, 1, t))
+		for i, m := range means {
+			sample.Y.Set(t, i, m.mean)
+			sample.inherited[i].SetRow(t, m.errors[:])
+			squares.Set(i, t, (m.mean-m.firstHalf)*(m.mean-m.firstHalf))
+		}
+		return err
+	})
+	if err == nil && Warped(s.joint, s.joint.OuterNames()...) {
+		sample.Values, err = s.joint.MapOuter(sample.Base)
+	}
+	noise := make([]float64, len(s.parts))
+	for i := range noise {
+		noise[i] = stat.Mean(squares.RawRowView(i), sample.Weights)
+	}
+	return sample, noise, err
+}
+
+// An innerMean is one part's mean over the inner axes.
+type innerMean struct {
+	mean, firstHalf float64
+	errors          [Paths]float64 // draws of the emulator's error, averaged likewise
+}
+
+// integrate averages over count points, a power of two, at the outer base point
+// theta. It averages the error paths over the first few of them.
+func (s *innerSampler) integrate(theta []float64, count, few int, seed uint64) ([]innerMean, error) {
+	means, err := s.average(theta, count, few, FreeSpreadFor(len(s.bases)-len(theta)), seed)
+	if err != nil { // far in the tails, a conditional distribution may get an impossible argument
+		return s.average(theta, count, few, Spread{}, seed)
+	}
+	return means, nil
+}
+
+func (s *innerSampler) average(theta []float64, count, few int, spread Spread, seed uint64) (_ []innerMean, err error) {
+	innerDim, block := len(s.bases)-len(theta), min(count, 2048)
+	sequence, base := points.NewSobol(innerDim, seed), mat.NewDense(block, len(s.bases), nil)
 	inner := blas.Block(base, 0, len(theta), block, innerDim)
 	for i := range block {
 		copy(base.RawRowView(i), theta)
 	}
-	needValues := slices.ContainsFunc(parts, func(k int) bool { return !e.parts[k].chart.isBase() })
-	means, total := make([][]float64, len(parts)), 0.0
+	means, few := make([]innerMean, len(s.parts)), min(few, block)
+	var total, halfTotal float64
 	for from := 0; from < count; from += block {
 		sequence.Fill(inner, from)
-		weights := spread.Apply(inner, bases[len(theta):])
-		total += floats.Sum(weights)
-		values, err := base, ctx.Err()
-		if needValues && err == nil {
-			values, err = joint.Map(base)
+		weights, values := spread.Apply(inner, s.bases[len(theta):]), base
+		if s.needValues {
+			if values, err = s.joint.Map(base); err != nil {
+				return nil, err
+			}
 		}
-		if err != nil {
-			return nil, err
-		}
-		for i, k := range parts {
-			if from == 0 { // errors need far fewer points than the mean
-				few := min(block, max(16, count/16))
-				paths := e.parts[k].withPaths(blas.Rows(base, 0, few), blas.Rows(values, 0, few))
-				means[i] = make([]float64, 1+Paths)
-				for b := 1; b <= Paths; b++ {
-					means[i][b] = stat.Mean(mat.Col(nil, b, paths), weights[:few])
+		half := min(max(count/2-from, 0), block)
+		total, halfTotal = total+floats.Sum(weights), halfTotal+floats.Sum(weights[:half])
+		for i, p := range s.parts {
+			if from == 0 && few > 0 {
+				paths := p.withPaths(blas.Rows(base, 0, few), blas.Rows(values, 0, few))
+				for k, share := range floats.ScaleTo(make([]float64, few), 1/floats.Sum(weights[:few]), weights[:few]) {
+					floats.AddScaled(means[i].errors[:], share, paths.RawRowView(k)[1:])
 				}
 			}
-			means[i][0] += floats.Dot(e.parts[k].at(base, values), weights)
+			y := p.at(base, values)
+			means[i].mean += floats.Dot(y, weights)
+			means[i].firstHalf += floats.Dot(y[:half], weights[:half])
 		}
 	}
-	for _, mean := range means {
-		mean[0] /= total
+	for i := range means {
+		means[i].mean /= total
+		means[i].firstHalf /= halfTotal
 	}
 	return means, nil
 }

@@ -95,7 +95,7 @@ func (f creaseFit) search(ctx context.Context, known []crease) []crease {
 	n, dim := f.points.Dims()
 	// A crease must gain well beyond what its free numbers would gain on noise.
 	worth := 1 + max(0.1, float64(30+6*dim)/float64(n))
-	for len(best.creases) < maxCreases && best.misfit > 1e-10 && ctx.Err() == nil {
+	for len(best.creases) < maxCreases && gentle(best.creases) < 3 && best.misfit > 1e-10 && ctx.Err() == nil {
 		last, next := len(best.creases), trial{misfit: math.Inf(1)}
 		for _, guess := range f.guesses(ctx, best) {
 			t := f.refine(ctx, f.try(ctx, append(slices.Clip(best.creases), guess)), freedom{last, true}, 8)
@@ -116,10 +116,20 @@ func (f creaseFit) search(ctx context.Context, known []crease) []crease {
 			best = without
 		}
 	}
-	if len(best.creases) == 0 {
+	if len(best.creases) == gentle(best.creases) {
 		return nil
 	}
 	return f.straighten(ctx, best, 0).creases
+}
+
+// gentle counts the steps so wide that they only stand in for smooth curvature.
+func gentle(creases []crease) (count int) {
+	for _, c := range creases {
+		if c.jump && c.steepness() < 5 {
+			count++
+		}
+	}
+	return count
 }
 
 // guesses returns, for kinks and for jumps, the two planes out of a coarse family

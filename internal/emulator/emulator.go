@@ -82,8 +82,9 @@ type Emulator struct {
 	// the other points. Both are nil in an Emulator from Conditional.
 	Residuals, HeldOut *mat.Dense
 
-	parts   []part
-	bounded bool
+	parts    []part
+	bounded  bool
+	unfitted *unfitted
 }
 
 // A part emulates one output, less its parent output if it has one.
@@ -101,7 +102,7 @@ type part struct {
 // prefix of the sample, which then saves trying what did badly there.
 func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed uint64) (*Emulator, error) {
 	n, outputs := s.Y.Dims()
-	e := &Emulator{mat.NewDense(n, outputs, nil), mat.NewDense(n, outputs, nil), make([]part, outputs), s.Bounded}
+	e := &Emulator{mat.NewDense(n, outputs, nil), mat.NewDense(n, outputs, nil), make([]part, outputs), s.Bounded, nil}
 	winners := make([]*candidate, outputs)
 	for k := range e.parts {
 		e.parts[k].parent = s.parentOf(k)
@@ -196,11 +197,15 @@ func (e *Emulator) addParents(m *mat.Dense) *mat.Dense {
 // At returns the outputs at the rows of base, whose variables are values. values
 // may be nil if the Sample had none.
 func (e *Emulator) At(base, values *mat.Dense) *mat.Dense {
+	return e.addParents(e.partsAt(base, values))
+}
+
+func (e *Emulator) partsAt(base, values *mat.Dense) *mat.Dense {
 	y := mat.NewDense(base.RawMatrix().Rows, len(e.parts), nil)
 	for k, p := range e.parts {
 		y.SetCol(k, p.at(base, values))
 	}
-	return e.addParents(y)
+	return y
 }
 
 func (p part) at(base, values *mat.Dense) []float64 {
@@ -211,6 +216,10 @@ func (p part) at(base, values *mat.Dense) []float64 {
 
 // WithPaths is At followed by Paths draws of the emulator's error.
 func (e *Emulator) WithPaths(base, values *mat.Dense) *mat.Dense {
+	return e.addParents(e.partsWithPaths(base, values))
+}
+
+func (e *Emulator) partsWithPaths(base, values *mat.Dense) *mat.Dense {
 	n, outputs := base.RawMatrix().Rows, len(e.parts)
 	y := mat.NewDense(n, (1+Paths)*outputs, nil)
 	for k, p := range e.parts {
@@ -221,7 +230,7 @@ func (e *Emulator) WithPaths(base, values *mat.Dense) *mat.Dense {
 			}
 		}
 	}
-	return e.addParents(y)
+	return y
 }
 
 func (p part) withPaths(base, values *mat.Dense) *mat.Dense {

@@ -83,7 +83,7 @@ func (r *race) run(ctx context.Context, views []*view) error {
 	}
 	if r.earlier != nil {
 		views = slices.DeleteFunc(views, func(v *view) bool {
-			i := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view == v.id() })
+			i := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.base == v.id().base && s.view.link == v.id().link })
 			return i >= 0 && r.earlier[i].cost > hopeless*r.earlier[0].cost && !v.id().closedForm()
 		})
 	}
@@ -123,7 +123,7 @@ func (r *race) roughViews() (rough []*candidate) {
 func (r *race) creasedCandidate(ctx context.Context, plain *candidate) (*candidate, error) {
 	axes := span(0, len(plain.view.bases))
 	if len(axes) > screeningDim {
-		if axes = plain.trend.Basis.Axes(); len(axes) == 0 || len(axes) > 2*screeningDim {
+		if axes = plain.leadingAxes(); len(axes) == 0 || len(axes) > 2*screeningDim {
 			return nil, nil
 		}
 	}
@@ -146,7 +146,7 @@ func (r *race) kernelPlans() (views []*view, plans []kernelPlan) {
 	add := func(c *candidate, hybrid bool) {
 		plan := kernelPlan{effort: r.effort}
 		if len(c.view.bases) > screeningDim {
-			plan.axes = c.trend.Basis.Axes()
+			plan.axes = c.leadingAxes()
 		}
 		if hybrid {
 			plan.trend = c.trend

@@ -61,7 +61,7 @@ func (g *grower) grow(ctx context.Context) error {
 		size := max(1024, 6*want)
 		// With only a rank to reach, a wide sample sets the level once surveys grow dear.
 		relevel := everyNode
-		if everyNode && !exhausted && g.Tolerance == 0 && g.Len() > g.MaxRank/4 {
+		if everyNode && !exhausted && (want == 0 || g.Tolerance == 0 && g.Len() > g.MaxRank/4) {
 			everyNode, size = false, 4*size
 		}
 		if !everyNode && size < len(open) {

@@ -81,12 +81,12 @@ func rates() {
 			}
 		}
 		for j, c := range own {
-			c.name = fmt.Sprintf("built for s = %d, used on s = %d", built, built+j)
+			c.name = fmt.Sprintf("rule %d, space %d", built, built+j)
 			fmt.Printf("  %s: %.1e, %.2f\n", c.name, c.values, c.slope())
 			curves = append(curves, &c)
 		}
 	}
-	draw("sobolev-rates", "Periodic Sobolev kernels of order s", "nodes", "squared worst-case error", curves)
+	draw("sobolev-rates", "Periodic Sobolev kernels: the order of the rule, and of the space", "nodes", "squared worst-case error", curves)
 }
 
 // density compares draws from Bach's density with plain draws from the normal,

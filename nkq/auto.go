@@ -31,7 +31,7 @@ func (r *run) automatic(ctx context.Context) (Result, error) {
 		result, err := r.attempt(ctx, stream, size)
 		// A further attempt reuses the Sobol points, and nothing else.
 		reach := r.g.Left() + stream.len()
-		if err == nil && r.met(result) || err != nil && !errors.Is(err, errUndefined) || reach <= size {
+		if err == nil && r.met(result) || err != nil && !errors.Is(err, ErrUndefined) || reach <= size {
 			return result, err
 		}
 		growth := 4.0
@@ -70,7 +70,7 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 	}
 	final.optimism = survey.optimismOn(final)
 	result, err := r.conclude(ctx, final, work(size)/2)
-	if errors.Is(err, errUndefined) {
+	if errors.Is(err, ErrUndefined) {
 		if result, err = r.conclude(ctx, survey, work(size)/2); err == nil {
 			result.Warn("the fit to all the evaluations leaves f's domain, so the answer rests on the first %d", pilot.len())
 		}
@@ -86,8 +86,8 @@ func (r *run) secondBatch(ctx context.Context, stream *sobolStream, survey *anal
 	spare := size - max(stream.len(), survey.len())
 	var extra *batch
 	var err error
-	if r.needsTwins(survey, size) && spare >= min(survey.len(), 64) {
-		extra = r.twins(survey, min(spare, survey.len()))
+	if count := min(r.twinsNeeded(survey, size), spare); count > 0 {
+		extra = r.twins(survey, count)
 	} else if extra, err = r.focus(survey, spare); err != nil {
 		return pool{}, err
 	}
@@ -130,7 +130,6 @@ func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, ea
 	if earlier != nil {
 		previous, a.Bounded = earlier.emulator, earlier.Bounded
 		a.Sensitivity = r.sensitivity(earlier.j.At(base, a.theta), a.theta, data.shares, earlier.resolution())
-		a.Sensitivity.Apply(func(i, _ int, s float64) float64 { return s * data.shares[i] / data.Weights[i] }, a.Sensitivity)
 	}
 	seed := points.Split(r.Seed, pathStream)
 	for {
@@ -164,7 +163,7 @@ func (a *analysis) resolution() []float64 {
 // points that it never saw. Choosing among many fits makes the first too small.
 func (a *analysis) optimismOn(later *analysis) float64 {
 	var rows []int
-	for i := a.len(); i < min(later.len(), a.len()+4096) && !later.crowded; i++ {
+	for i := a.len(); i < min(later.len(), a.len()+4096) && later.Crowding == nil; i++ {
 		rows = append(rows, i)
 	}
 	if rows == nil {

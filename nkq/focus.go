@@ -106,8 +106,8 @@ func (r *run) focus(survey *analysis, count int) (*batch, error) {
 		for i, w := range p.Weights {
 			p.shares[i] = w / (float64(sobol.len()) + float64(candidates)*min(1, (worth[i]+floor)*threshold))
 		}
-		p.crowded = true
 		p.shares, p.scheme = normalised(p.shares), fmt.Sprintf("pooled, with %d evaluations placed where they matter most", added.len())
+		p.Crowding = floats.DivTo(make([]float64, p.len()), p.shares, normalised(p.Weights))
 		return p, err
 	}
 	return b, nil

@@ -70,7 +70,7 @@ func (r *run) extend(ctx context.Context, c *correction, count int, antithetic b
 		}
 		for _, v := range values {
 			if !finite(v) {
-				return nestquad.BadInput("f is undefined at the mean of %d inner points, which mlmc needs; use auto, or nmc with more", c.inner/2)
+				return nestquad.BadInput("%w at the mean of %d inner points, which mlmc needs; use auto, or nmc with more", ErrUndefined, c.inner/2)
 			}
 			c.count++
 			step := v - c.mean

@@ -36,12 +36,12 @@ func (o outerStage) apply(j, theta *mat.Dense) []float64 {
 	return values
 }
 
-// errUndefined matches the errors that report an f with no finite value.
-var errUndefined = errors.New("f is not finite")
+// ErrUndefined matches the errors that report an f with no finite value.
+var ErrUndefined = errors.New("f is not finite")
 
 func (o outerStage) undefinedAt(j, theta *mat.Dense, i int) error {
 	return nestquad.BadInput("%w where %s and the inner expectation is estimated as %v; check f, or use more inner points",
-		errUndefined, nestquad.DescribePoint(o.joint.OuterNames(), theta.RawRowView(i)), j.RawRowView(i))
+		ErrUndefined, nestquad.DescribePoint(o.joint.OuterNames(), theta.RawRowView(i)), j.RawRowView(i))
 }
 
 func (o outerStage) applyStrictly(j, theta *mat.Dense) ([]float64, error) {

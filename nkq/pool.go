@@ -15,12 +15,9 @@ import (
 // A pool is evaluations scattered over all the variables.
 type pool struct {
 	emulator.Sample
-	// shares is each point's share of the measure. They are proportional to the
-	// Sample's weights, except where points were crowded on purpose.
-	shares  []float64
-	twins   int // how many of the last rows repeat the θ of the first ones
-	crowded bool
-	scheme  string
+	shares []float64 // of the measure; they sum to one
+	twins  int       // how many of the last rows repeat the θ of the first ones
+	scheme string
 }
 
 func (p pool) len() int { return len(p.Weights) }

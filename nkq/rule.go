@@ -75,17 +75,13 @@ func NewRule(ctx context.Context, nodes *mat.Dense, bases []measure.Base, prior 
 	r := &Rule{nodes, rule.Weights, mat.NewDense(1+emulator.Paths, n, nil), design.String()}
 	r.functionals.SetRow(0, rule.Weights)
 
-	// The error has variance rule.Variance·σ². Take for σ² the mean square of the
-	// standardised leave-one-out residuals e_i; then √(rule.Variance/n)·Σ ±e_i is a
-	// draw of the error. It is linear in the values, so the draws at different θ
-	// are as correlated as the errors are. With Q the precision, e = diag(Q)^−½·Q·y.
-	//
-	// That trusts σ² to be the same everywhere. In the tails and at kinks it is
-	// not, so each node counts for at least its own weight times its own residual.
+	// With r the leave-one-out residuals, Σ ±errorShare_i·r_i is a draw of the error.
+	// It is linear in the values, so the draws at different θ are as correlated as
+	// the errors are: r = diag(variances)·Q·y, where Q is the precision.
 	signs := emulator.Signs(n, 0)
 	_, variances := design.Condition(blas.Column(rule.Weights)).LeaveOneOut()
 	for i, variance := range variances {
-		floats.Scale(max(math.Sqrt(variance*rule.Variance/float64(n)), math.Abs(rule.Weights[i])*variance), signs.RawRowView(i))
+		floats.Scale(caution(nodes)*errorShare(rule, variances, i)*variance, signs.RawRowView(i))
 	}
 	residuals, _ := design.Condition(signs).LeaveOneOut()
 	for i, variance := range variances {
@@ -94,6 +90,22 @@ func NewRule(ctx context.Context, nodes *mat.Dense, bases []measure.Base, prior 
 		}
 	}
 	return r, nil
+}
+
+// errorShare is how much node i's leave-one-out residual counts towards a rule's
+// error. The first term spreads the posterior variance evenly over the
+// standardised residuals, which trusts the amplitude to be the same everywhere.
+// In the tails and at kinks it is not, so a node counts for at least its weight.
+func errorShare(rule gp.Rule, variances []float64, i int) float64 {
+	return max(math.Sqrt(rule.Variance/variances[i]/float64(len(variances))), math.Abs(rule.Weights[i]))
+}
+
+// caution widens residuals for the lengthscales having been tuned to the same
+// nodes, which matters when there are few nodes for each. The factor was set by
+// "go run ./bench/accuracy -method nkq".
+func caution(nodes *mat.Dense) float64 {
+	n, dim := nodes.Dims()
+	return min(1+4*float64(dim)/float64(n), 4)
 }
 
 // apply writes to dst, with paths, the integral of each block of rows of values.

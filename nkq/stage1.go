@@ -109,7 +109,7 @@ func (s *firstStage) independent(ctx context.Context, dst, values *mat.Dense, fi
 		}
 		for k, amplitude := range posterior.Amplitudes {
 			dst.Set(t, k, floats.Dot(rule.Weights, mat.Col(nil, k, y)))
-			errs.Set(t, k, math.Sqrt(amplitude*rule.Variance))
+			errs.Set(t, k, caution(design.Nodes())*math.Sqrt(amplitude*rule.Variance))
 		}
 		return nil
 	})

@@ -50,6 +50,7 @@ func (s secondStage) finish(ctx context.Context, levels []*mat.Dense) (Result, e
 		}
 		posterior := design.Condition(y)
 		residuals, _ := posterior.LeaveOneOut()
+		residuals.Scale(caution(x), residuals)
 		emulator.Perturb(change, residuals, points.Split(s.seed, pathStream, l))
 		mean, paths = append(mean, posterior.Mean...), append(paths, design.Condition(change).Mean...)
 	}
@@ -96,7 +97,7 @@ func (s secondStage) quadratureOfF(ctx context.Context, levels []*mat.Dense) (re
 		}
 		rule, posterior := design.Rule(s.outerBases()), design.Condition(blas.Column(change))
 		result.Estimate += floats.Dot(rule.Weights, change)
-		variance += rule.Variance * calibratedAmplitude(posterior)
+		variance += math.Pow(caution(design.Nodes()), 2) * max(rule.Variance*posterior.Amplitudes[0], heldOutVariance(posterior, rule))
 		below, weights = values, rule.Weights
 	}
 	inner := s.propagate(levels[len(levels)-1], blas.Rows(theta, 0, len(weights)), func(values []float64) float64 { return floats.Dot(weights, values) })
@@ -107,13 +108,11 @@ func (s secondStage) quadratureOfF(ctx context.Context, levels []*mat.Dense) (re
 	return result, nil
 }
 
-// calibratedAmplitude is the larger of the likelihood's σ² and leave-one-out's.
-// Each can be far too small when the kernel is smoother than the function.
-func calibratedAmplitude(p *gp.Posterior) float64 {
+// heldOutVariance is a rule's error variance by leave-one-out residuals.
+func heldOutVariance(p *gp.Posterior, rule gp.Rule) (sum float64) {
 	residuals, variances := p.LeaveOneOut()
-	sum := 0.0
-	for i, variance := range variances {
-		sum += residuals.At(i, 0) * residuals.At(i, 0) / variance
+	for i := range variances {
+		sum += math.Pow(errorShare(rule, variances, i)*residuals.At(i, 0), 2)
 	}
-	return max(p.Amplitudes[0], sum/float64(len(variances)))
+	return sum
 }

@@ -49,13 +49,18 @@ func (r *run) fullCurvature(a *analysis) []float64 {
 	return r.curvature(a, ones)
 }
 
-// needsTwins reports whether, at worst, that bias would rival the standard error.
-func (r *run) needsTwins(survey *analysis, size int) bool {
+// twinsNeeded is how many twins would measure that bias to within the standard
+// error, or 0 if even at worst it is the smaller.
+func (r *run) twinsNeeded(survey *analysis, size int) int {
 	if r.joint.OuterDim() < twinDim || len(r.innerBases()) == 0 {
-		return false
+		return 0
 	}
 	stdErr := survey.emulator.Correct(survey.shares, survey.slopes).StdErr * math.Sqrt(float64(survey.len())/float64(size))
-	return math.Abs(stat.Mean(r.fullCurvature(survey), survey.shares)) > stdErr
+	ratio := math.Abs(stat.Mean(r.fullCurvature(survey), survey.shares)) / stdErr
+	if !(ratio > 1) {
+		return 0
+	}
+	return min(powerOfTwo(min(max(4*ratio*ratio, float64(size)/8), largestPilot)), survey.len())
 }
 
 // twins returns the first count points of the pilot with fresh inner coordinates.

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/report"
 	"github.com/nestquad/nestquad/nkq"
 )
 
@@ -70,12 +71,18 @@ func (f *runFlags) run(cmd *cobra.Command, a *app, path string) error {
 	if err != nil {
 		return err
 	}
+	if err := f.checkPlot(o); err != nil {
+		return err
+	}
 	m, err := f.model.open(cmd.Context(), a, path)
 	if err != nil {
 		return err
 	}
 	o.Progress = a.progress()
 	if m.Measure.OuterDim() == 0 {
+		if f.plot != "" {
+			return nestquad.BadInput("--plot draws J against the outer variables, and %s has none", path)
+		}
 		return runSingle(cmd.Context(), a, m, o)
 	}
 	problem, err := m.Problem(m.G)
@@ -86,5 +93,21 @@ func (f *runFlags) run(cmd *cobra.Command, a *app, path string) error {
 	if err != nil {
 		return err
 	}
-	return a.printResult(result.Result, nil)
+	if f.plot != "" && result.J == nil {
+		result.Warn("no J was fitted, so %s was not drawn", f.plot)
+	}
+	if err := a.printResult(result.Result, nil); err != nil || f.plot == "" || result.J == nil {
+		return err
+	}
+	return plotSurface(f.plot, m, result.J)
+}
+
+func (f *runFlags) checkPlot(o nkq.Options) error {
+	switch {
+	case f.plot == "":
+		return nil
+	case o.Stage2 == nkq.Paper || o.Method == nkq.NMC || o.Method == nkq.NQMC || o.Method == nkq.MLMC:
+		return nestquad.BadInput("--plot draws the fitted J; use auto, or nkq or mlkq with the smooth second stage")
+	}
+	return report.CheckPlotPath(f.plot)
 }

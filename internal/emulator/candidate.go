@@ -176,6 +176,9 @@ func (c *candidate) doubtJumps() {
 			residual := v.latent[row] - h
 			if band.height = max(band.height, math.Abs(residual)); math.Abs(residual) > 2*math.Abs(c.latentHeldOut[row]) {
 				c.latentHeldOut[row], c.heldOut[v.rows[row]] = residual/2, v.latent[row]-residual/2
+				if v.crowding != nil { // the doubt covers only this point's own share
+					c.latentHeldOut[row] *= v.crowding[v.rows[row]]
+				}
 			}
 		}
 		c.bands = append(c.bands, band)

@@ -51,17 +51,22 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	if err != nil {
 		return nil, err
 	}
-	missed := false
+	missed, noiseShare := false, 0.0
 	for i, k := range sampled {
 		j.parts[k], j.parts[k].parent = fitted.parts[i], e.parts[k].parent
 		squares := mat.Col(nil, i, fitted.HeldOut)
 		floats.Mul(squares, squares)
-		missed = missed || stat.Mean(squares, s.Weights) > 4*noise[i]+missedShare*stat.PopVariance(mat.Col(nil, i, s.Y), s.Weights)
+		if variance := stat.PopVariance(mat.Col(nil, i, s.Y), s.Weights); variance > 0 {
+			missed = missed || stat.Mean(squares, s.Weights) > 4*noise[i]+missedShare*variance
+			noiseShare = max(noiseShare, noise[i]/variance)
+		}
 	}
 	if distinct := discreteLevels(joint, s.Values); distinct > 0 && !slices.ContainsFunc(inner.parts, func(p part) bool { return p.chart.isBase() }) {
 		j.unfitted = newUnfitted(j, inner, total/(4*distinct), true)
 	} else if missed && outerDim > 1 {
-		j.unfitted = newUnfitted(j, inner, int(math.Sqrt(float64(total))/12), false)
+		// Enough inner points that their noise, and so the bias, is as small a share.
+		enough := float64(total/len(s.Weights)) * noiseShare / missedShare
+		j.unfitted = newUnfitted(j, inner, int(min(enough, math.Sqrt(float64(total))/12)), false)
 	}
 	return j, nil
 }

@@ -28,6 +28,10 @@ type Sample struct {
 	Values  *mat.Dense // the variables there; nil if they are linear in Base
 	Y       *mat.Dense // the outputs
 	Weights []float64  // turn the points' distribution into the base measure
+	// Crowding, if not nil, is each point's share of the measure over what its
+	// weight implies: below 1 where points were crowded on purpose. Fits ignore it,
+	// so that they are best there.
+	Crowding []float64
 	// Sensitivity, if not nil, is how much each of Y's entries moves the answer.
 	Sensitivity *mat.Dense
 	// Unseen is how many of the last rows are kept out of every fit.
@@ -178,6 +182,9 @@ func (s Sample) importance(k int) []float64 {
 	floats.AddConst(0.02*cmp.Or(typical, stat.Mean(squares, s.Weights), 1), squares)
 	floats.Mul(importance, s.Weights)
 	floats.Mul(importance, squares)
+	for i, crowding := range s.Crowding {
+		importance[i] *= crowding * crowding
+	}
 	return importance
 }
 

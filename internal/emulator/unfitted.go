@@ -39,7 +39,7 @@ type unfitted struct {
 }
 
 func newUnfitted(fitted *Emulator, inner *innerSampler, count int, discrete bool) *unfitted {
-	u := &unfitted{fitted: fitted, inner: inner, count: 1 << max(5, bits.Len(uint(count)))}
+	u := &unfitted{fitted: fitted, inner: inner, count: 1 << max(4, bits.Len(uint(count)))}
 	if discrete {
 		u.known = new(sync.Map)
 	}

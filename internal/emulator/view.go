@@ -80,6 +80,7 @@ type view struct {
 	// x, latent and weights are those of rows.
 	x               *mat.Dense
 	latent, weights []float64
+	crowding        []float64 // of every point; may be nil
 }
 
 // fewestRows is the least number of points that a link must leave to fit.
@@ -97,7 +98,7 @@ func (s Sample) views(y []float64) (views []*view) {
 			bases = slices.Repeat([]measure.Base{measure.StandardNormal}, len(c.columns))
 		}
 		for _, l := range links(y, s.Bounded) {
-			v := &view{chart: c, link: l, bases: bases, all: all}
+			v := &view{chart: c, link: l, bases: bases, all: all, crowding: s.Crowding}
 			for i := 0; i < len(y)-s.Unseen && len(v.rows) < trendPoints; i++ {
 				if h, known := l.latent(y[i]); known {
 					v.rows, v.latent, v.weights = append(v.rows, i), append(v.latent, h), append(v.weights, s.Weights[i])

@@ -138,7 +138,7 @@ func (levels ladder) result() (result Result) {
 		variance += v / float64(levels[l].count)
 		counts[l] = levels[l].count
 	}
-	result.Interval = nestquad.Around(result.Estimate, emulator.StudentFactor(float64(counts[0]-1))*math.Sqrt(variance)+levels.bias())
+	result.Interval = nestquad.Around(result.Estimate, emulator.StudentFactor(float64(counts[0]-1))*math.Sqrt(variance)+2*levels.bias())
 	result.Chose("levels", "%d to %d inner points, with %v outer", levels[0].inner, levels[len(levels)-1].inner, counts)
 	if variance == 0 {
 		result.WithdrawInterval()

@@ -36,11 +36,12 @@ func (o outerStage) apply(j, theta *mat.Dense) []float64 {
 	return values
 }
 
-// ErrUndefined matches the errors that report an f with no finite value.
+// ErrUndefined matches the errors that report an f with no finite value at an
+// estimate of J. They match nestquad.ErrBadInput too.
 var ErrUndefined = errors.New("f is not finite")
 
 func (o outerStage) undefinedAt(j, theta *mat.Dense, i int) error {
-	return nestquad.BadInput("%w where %s and the inner expectation is estimated as %v; check f, or use more inner points",
+	return nestquad.BadInput("%w where %s and the inner expectation is estimated as %v; check f; if it is right, use the auto method or more inner points",
 		ErrUndefined, nestquad.DescribePoint(o.joint.OuterNames(), theta.RawRowView(i)), j.RawRowView(i))
 }
 

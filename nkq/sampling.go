@@ -107,6 +107,7 @@ func (r *run) nestedSampling(ctx context.Context, kind Points, budget int) (Resu
 		return result, nil
 	}
 	// Halving N doubles a bias of order 1/N, so the change is the bias itself.
+	// Where f is not smooth the bias falls more slowly, and is up to twice that.
 	var shifts []float64
 	for t, v := range halves {
 		if finite(v) {
@@ -115,7 +116,7 @@ func (r *run) nestedSampling(ctx context.Context, kind Points, budget int) (Resu
 	}
 	bias := 0.0
 	if len(r.innerBases()) > 0 {
-		bias = math.Abs(stat.Mean(shifts, nil))
+		bias = 2 * math.Abs(stat.Mean(shifts, nil))
 	}
 	if l.kind == Sobol {
 		// The whole sequence is more even than its blocks, so their spread is on the safe side.

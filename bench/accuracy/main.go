@@ -18,6 +18,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/pprof"
 	"slices"
 	"time"
 
@@ -94,7 +95,12 @@ func main() {
 	method := flag.String("method", "auto", "the estimator")
 	only := flag.String("only", "", "a regular expression for the problems' names")
 	save := flag.Bool("save", false, "store in reference.json the nested QMC errors that it lacked")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
 	flag.Parse()
+	if *profile != "" {
+		must(0, pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
 	options, wanted := nkq.Options{Method: must(nkq.ParseMethod(*method)), Budget: *budget}, must(regexp.Compile(*only))
 	for _, folder := range flag.Args() {
 		path := filepath.Join(folder, "reference.json")

@@ -247,6 +247,35 @@ func TestRefusalsNameAWayOut(t *testing.T) {
 
 var generalMethods = []Method{Nystrom, Features, Sparse, CG}
 
+func TestSolversTakeDegenerateNodes(t *testing.T) {
+	far := scattered(40, mixedBases)
+	far.Set(7, 1, 1e6)
+	layouts := map[string]*mat.Dense{
+		"one": scattered(1, mixedBases), "two": scattered(2, mixedBases), "all equal": mat.NewDense(40, 2, nil), "an outlier": far,
+		"two values": blas.Pick(scattered(2, mixedBases), slices.Repeat([]int{0, 1}, 30)),
+	}
+	for name, x := range layouts {
+		y := twoOutputs(x)
+		for _, method := range generalMethods {
+			for _, k := range []kernels.Product{product(kernels.Gaussian, 1e-3, 1e-3), product(kernels.Matern32, 1, 1), product(kernels.Matern72, math.Inf(1), math.Inf(1))} {
+				for _, nugget := range []float64{0, 1e3} {
+					d, err := NewDesign(t.Context(), x, Prior{Kernel: k, Nugget: nugget}, Solver{Method: method, Rank: 64})
+					if err != nil {
+						t.Errorf("%s, %v, %v, nugget %g: %v", name, method, k, nugget, err)
+						continue
+					}
+					p, rule := d.Condition(y), d.Rule(mixedBases)
+					residuals, _ := p.LeaveOneOut()
+					all := mat.Sum(residuals) + mat.Sum(p.Variance(blas.Rows(x, 0, 1))) + mat.Sum(p.Mean.At(x)) + rule.Variance
+					if sum := floats.Sum(rule.Weights); math.IsNaN(all) || math.IsInf(all, 0) || !(math.Abs(sum-1) < 1e-6) {
+						t.Errorf("%s, %v: the weights sum to %v, and the rest to %v", name, d, sum, all)
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestSolversGiveTheSameBitsOnAnyNumberOfCores(t *testing.T) {
 	x := scattered(1600, mixedBases)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))

@@ -1,0 +1,184 @@
+package sur
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/kernels"
+	"github.com/nestquad/nestquad/points"
+)
+
+// A model holds the observations and keeps a regression up to date with them.
+type model struct {
+	space   *space
+	options Options
+
+	nodes, values []float64
+	noisy         bool
+	warp          warp
+
+	design            *gp.Design
+	refitted, renewed int // the number of values at the last refit, and at the last from scratch
+	belief            *Belief
+}
+
+func (m *model) node(i int) []float64 { return m.nodes[i*m.space.dim():][:m.space.dim()] }
+
+func (m *model) add(x []float64, value float64) {
+	for i, earlier := range m.values {
+		if !m.noisy && !m.options.Exact && slices.Equal(x, m.node(i)) && math.Abs(value-earlier) > 1e-12*math.Abs(value) {
+			m.noisy, m.design, m.warp = true, nil, warp{}
+		}
+	}
+	m.nodes, m.values, m.belief = append(m.nodes, x...), append(m.values, value), nil
+}
+
+// update returns the Belief given every value. Hyperparameters are refitted
+// each time the data have grown by a twentieth; between refits the factor grows by rows.
+func (m *model) update(ctx context.Context) (*Belief, error) {
+	n := len(m.values)
+	if n == 0 {
+		return nil, nestquad.BadInput("there are no values yet; Tell some first")
+	}
+	if m.belief != nil {
+		return m.belief, nil
+	}
+	x := mat.NewDense(n, m.space.dim(), slices.Clip(m.nodes))
+	noise := m.space.relativeNoise(x)
+	if m.design == nil || m.options.Prior == nil && n > m.refitted+m.refitted/20 {
+		if err := m.refit(ctx, x, noise); err != nil {
+			return nil, err
+		}
+	}
+	for i := m.design.Len(); i < n; i++ {
+		if err := m.design.Append(ctx, m.node(i), noise[i]); err != nil {
+			m.design = nil
+			return nil, err
+		}
+	}
+	values, _ := m.warp.apply(m.values)
+	posterior := m.design.Condition(blas.Column(values))
+	amplitude := cmp.Or(m.options.Amplitude, posterior.Amplitudes[0])
+	if !(amplitude < 1e300) {
+		return nil, nestquad.BadInput("the values are too large to square; rescale the output")
+	}
+	m.belief = &Belief{m.space, posterior, values, amplitude, m.noisy, points.Split(m.options.Seed, labelStep, n)}
+	return m.belief, nil
+}
+
+func (m *model) refit(ctx context.Context, x *mat.Dense, noise []float64) error {
+	prior, err := m.choose(ctx, x, noise)
+	if err != nil {
+		return err
+	}
+	prior.Noise = noise
+	m.design, err = gp.NewDesign(ctx, x, prior, dense)
+	m.refitted = len(m.values)
+	return err
+}
+
+// families leaves out the roughest kernel, which explores too little, and the
+// Gaussian, which is far too sure of itself between the nodes.
+var families = []kernels.Family{kernels.Matern32, kernels.Matern52, kernels.Matern72}
+
+// exactNugget only keeps crowded nodes from spoiling the factorisation.
+const exactNugget = 1e-12
+
+func (m *model) choose(ctx context.Context, x *mat.Dense, noise []float64) (gp.Prior, error) {
+	if m.options.Prior != nil {
+		return *m.options.Prior, nil
+	}
+	search, values := gp.Search{Families: families, Noise: noise}, m.values
+	if !m.noisy {
+		// A repeat of an exact value is no evidence, but the likelihood would count it.
+		rows := distinctRows(x)
+		x, values, search.Noise, search.Nugget = blas.Pick(x, rows), pick(values, rows), nil, new(exactNugget)
+	}
+	// A refinement can stay in a poor local optimum, so now and then the search starts afresh.
+	if m.design != nil && len(m.values) < m.renewed+m.renewed/3 {
+		search.Start = new(m.design.Prior())
+	} else {
+		m.renewed = len(m.values)
+	}
+	fit := func(w warp) (fitted, error) {
+		warped, logJacobian := w.apply(values)
+		prior, err := gp.Choose(ctx, x, blas.Column(warped), search)
+		if err != nil {
+			return fitted{}, err
+		}
+		f, err := m.restrain(ctx, x, warped, prior)
+		f.score += logJacobian
+		return f, err
+	}
+	if search.Start != nil || m.warp.sense == 0 {
+		f, err := fit(m.warp)
+		return f.prior, err
+	}
+	// The warp grows from none for as long as the values clearly ask for more.
+	var best fitted
+	for decades := range mostDecades + 1 {
+		trial := warp{m.warp.sense, decades}
+		f, err := fit(trial)
+		if err != nil || decades > 0 && !(f.score > best.score+clearly) {
+			return best.prior, err
+		}
+		best, m.warp = f, trial
+	}
+	return best.prior, nil
+}
+
+// A fitted prior has a score: the log density of each value given the others, summed.
+type fitted struct {
+	prior gp.Prior
+	score float64
+}
+
+// clearly is the difference in score that counts as evidence.
+const clearly = 3
+
+func scored(ctx context.Context, x *mat.Dense, values []float64, prior gp.Prior) (fitted, error) {
+	design, err := gp.NewDesign(ctx, x, prior, dense)
+	if err != nil {
+		return fitted{}, err
+	}
+	f, posterior := fitted{prior: prior}, design.Condition(blas.Column(values))
+	residuals, variances := posterior.LeaveOneOut()
+	for i, v := range variances {
+		v *= posterior.Amplitudes[0]
+		f.score -= (math.Log(v) + residuals.At(i, 0)*residuals.At(i, 0)/v) / 2
+	}
+	return f, nil
+}
+
+// restrain undoes extremes that the values do not clearly ask for. A long
+// lengthscale declares an axis irrelevant, and a large nugget the whole
+// function; then nothing explores them, and the mistake is never found.
+func (m *model) restrain(ctx context.Context, x *mat.Dense, values []float64, prior gp.Prior) (fitted, error) {
+	const largestNugget = 4
+	prior.Nugget = min(prior.Nugget, largestNugget)
+	free, err := scored(ctx, x, values, prior)
+	kernel := prior.Kernel.(kernels.Product)
+	for widths := 0.4; err == nil; widths *= 4 {
+		capped := slices.Clone(kernel.Lengthscales)
+		for a := range capped {
+			capped[a] = min(capped[a], widths*m.space.width(a))
+		}
+		if slices.Equal(capped, kernel.Lengthscales) {
+			break
+		}
+		prior.Kernel = kernels.Product{Family: kernel.Family, Lengthscales: capped}
+		// Each fitted lengthscale flatters the free score a little.
+		var f fitted
+		if f, err = scored(ctx, x, values, prior); f.score > free.score-clearly-1.5*float64(len(capped)) {
+			return f, err
+		}
+	}
+	return free, err
+}

@@ -1,5 +1,5 @@
 # The deflection of a cantilever under a load at its tip, in metres. It is
-# lognormal, and passes 0.03 with probability 6.6e-5.
+# lognormal, and passes 0.03 with probability 8.475e-5.
 constants: {length: 2}
 variables:
   load: lognormal(log(5000), 0.2)

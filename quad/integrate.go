@@ -265,4 +265,3 @@ func (in *integrator) contradicted(r, fresh nestquad.Result, candidate int) bool
 	return candidate > 0 && r.Method == in.candidates[0].method &&
 		!nestquad.Around(r.Estimate, 2*(r.Interval.HalfWidth()+fresh.Interval.HalfWidth())).Contains(fresh.Estimate)
 }
-

@@ -94,12 +94,12 @@ type candidate struct {
 	method string
 }
 
-func checkProblem(joint *measure.Joint, g nestquad.Integrand, budget, least int) error {
+func checkProblem(joint *measure.Joint, g nestquad.Integrand, budget, least, most int) error {
 	switch {
 	case joint == nil || g == nil || g.Outputs() < 1:
 		return nestquad.BadInput("an integral needs a measure, and an integrand with at least one output")
-	case budget < least || budget > MaxBudget:
-		return nestquad.BadInput("the budget must be from %d to %d; got %d", least, MaxBudget, budget)
+	case budget < least || budget > most:
+		return nestquad.BadInput("the budget must be from %d to %d; got %d", least, most, budget)
 	}
 	return nil
 }
@@ -109,7 +109,7 @@ func newIntegrator(joint *measure.Joint, g nestquad.Integrand, o Options) (*inte
 		o.Budget = cmp.Or(o.Budget, DefaultToleranceBudget)
 	}
 	o.Budget = cmp.Or(o.Budget, DefaultBudget)
-	if err := cmp.Or(checkProblem(joint, g, o.Budget, MinBudget), o.Tolerance.Check()); err != nil {
+	if err := cmp.Or(checkProblem(joint, g, o.Budget, MinBudget, MaxBudget), o.Tolerance.Check()); err != nil {
 		return nil, err
 	}
 	return &integrator{

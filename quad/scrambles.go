@@ -44,22 +44,28 @@ func (s *scrambles) extend(ctx context.Context, length int, f batchFunc) error {
 		if err != nil {
 			return err
 		}
-		if s.sums == nil {
-			s.level, s.weights = mat.Row(nil, 0, values), make([]float64, s.count)
-			s.sums = mat.NewDense(s.count, len(s.level), nil)
-		}
-		for r := range s.count {
-			sums := s.sums.RawRowView(r)
-			s.weights[r] += floats.Sum(weights[r])
-			for i, w := range weights[r] {
-				for k, v := range values.RawRowView(r*n + i) {
-					sums[k] += w * (v - s.level[k])
-				}
-			}
-		}
-		s.length += n
+		s.add(values, weights)
 	}
 	return nil
+}
+
+// add counts values at the points that take returned.
+func (s *scrambles) add(values *mat.Dense, weights [][]float64) {
+	if s.sums == nil {
+		s.level, s.weights = mat.Row(nil, 0, values), make([]float64, s.count)
+		s.sums = mat.NewDense(s.count, len(s.level), nil)
+	}
+	n := len(weights[0])
+	for r := range s.count {
+		sums := s.sums.RawRowView(r)
+		s.weights[r] += floats.Sum(weights[r])
+		for i, w := range weights[r] {
+			for k, v := range values.RawRowView(r*n + i) {
+				sums[k] += w * (v - s.level[k])
+			}
+		}
+	}
+	s.length += n
 }
 
 // take returns n points of each scramble, one scramble after another, with their weights.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/gp"
-	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 )
@@ -56,11 +55,10 @@ func ControlVariate(ctx context.Context, joint *measure.Joint, g nestquad.Integr
 		return nil, nestquad.BadInput("the moment must be a positive whole number; got %d", o.Moment)
 	}
 	counter := nestquad.Counter{Integrand: g, Budget: o.Budget, Names: joint.Names(), Progress: o.Progress}
-	var halves [2]half
+	var halves [2]surrogate
 	for i := range halves {
-		h := &halves[i]
-		h.joint, h.solver, h.seed = joint, o.Solver, points.Split(o.Seed, i)
-		if err := h.draw(ctx, &counter, o.Budget/2/controlScrambles); err != nil {
+		halves[i] = newSurrogate(joint, o.Solver, points.Split(o.Seed, i))
+		if err := halves[i].drawHalf(ctx, &counter, o.Budget/2/controlScrambles); err != nil {
 			return nil, err
 		}
 	}
@@ -76,7 +74,7 @@ func ControlVariate(ctx context.Context, joint *measure.Joint, g nestquad.Integr
 		floats.AddScaled(means, 0.5, e.means)
 		floats.AddScaled(halfWidths, 0.5, e.halfWidths)
 	}
-	results, powers := make([]Controlled, outputs), raise(stack(halves[0].sample.Y, halves[1].sample.Y), o.Moment)
+	results, powers := make([]Controlled, outputs), raise(stack(halves[0].design.y, halves[1].design.y), o.Moment)
 	for k := range results {
 		if !finite(means[k]) {
 			return nil, nestquad.BadInput("power %d of output %d, or of its prediction, is not finite", o.Moment, k+1)
@@ -96,46 +94,32 @@ func ControlVariate(ctx context.Context, joint *measure.Joint, g nestquad.Integr
 	return results, nil
 }
 
-// A half is a set of scrambles with the evaluations at them.
-type half struct {
-	surrogate
-	variables *mat.Dense
-}
-
-func (h *half) draw(ctx context.Context, g *nestquad.Counter, length int) (err error) {
-	s := &h.sample
-	s.Bases = h.joint.Bases()
-	var weights [][]float64
-	s.Base, weights = (&scrambles{bases: s.Bases, count: controlScrambles, seed: points.Split(h.seed, designStream)}).take(0, length)
-	s.Weights = slices.Concat(weights...)
-	if h.variables, err = h.joint.Map(s.Base); err != nil {
-		return err
-	}
-	if emulator.Warped(h.joint) {
-		s.Values = h.variables
-	}
-	s.Y, err = g.Evaluate(ctx, h.variables)
+// drawHalf evaluates g on scrambles of the given length.
+func (s *surrogate) drawHalf(ctx context.Context, g *nestquad.Counter, length int) (err error) {
+	base, weights := (&scrambles{bases: s.bases, count: controlScrambles, seed: points.Split(s.seed, designStream)}).take(0, length)
+	s.weights = slices.Concat(weights...)
+	s.design, err = evaluate(ctx, s.joint, g, base)
 	return err
 }
 
 // crossFit fits to one half and corrects with the other.
-func (o ControlOptions) crossFit(ctx context.Context, training, test *half) (estimate, error) {
+func (o ControlOptions) crossFit(ctx context.Context, training, test *surrogate) (estimate, error) {
 	control, known, err := o.fit(ctx, training)
 	if err != nil {
 		return estimate{}, err
 	}
-	residuals, err := control(test.sample.Base)
+	residuals, err := control(test.design.base)
 	if err != nil {
 		return estimate{}, err
 	}
-	residuals.Sub(raise(test.sample.Y, o.Moment), residuals)
+	residuals.Sub(raise(test.design.y, o.Moment), residuals)
 	correction := scrambles{count: controlScrambles}
-	correction.add(residuals, slices.Collect(slices.Chunk(test.sample.Weights, len(test.sample.Weights)/controlScrambles)))
+	correction.add(residuals, slices.Collect(slices.Chunk(test.weights, len(test.weights)/controlScrambles)))
 	if known != nil {
 		return correction.estimate().plus(newEstimate(known, mat.NewDense(1, len(known), nil))), nil
 	}
 	// The number of free points is fixed, since stopping on their values would bring a bias.
-	free := scrambles{bases: test.sample.Bases, count: controlScrambles, seed: points.Split(training.seed, freeStream)}
+	free := scrambles{bases: test.bases, count: controlScrambles, seed: points.Split(training.seed, freeStream)}
 	length := 1 << int(math.Log2(float64(max(min(8*o.Budget, 1<<15), o.Budget/2))))
 	if err := free.extend(ctx, length, control); err != nil {
 		return estimate{}, err
@@ -144,18 +128,18 @@ func (o ControlOptions) crossFit(ctx context.Context, training, test *half) (est
 }
 
 // fit returns ĝ^q, and its integral if that has a closed form.
-func (o ControlOptions) fit(ctx context.Context, h *half) (control batchFunc, known []float64, err error) {
-	outputs := h.sample.Y.RawMatrix().Cols
+func (o ControlOptions) fit(ctx context.Context, h *surrogate) (control batchFunc, known []float64, err error) {
+	outputs := h.design.y.RawMatrix().Cols
 	if o.Regressor == nil {
-		if err := h.fit(ctx); err != nil {
+		if err := h.fit(ctx, nil); err != nil {
 			return nil, nil, err
 		}
-		if integral, rest := h.emulator.Split(h.sample.Bases); rest == nil && o.Moment == 1 {
+		if integral, rest := h.split(); rest == nil && o.Moment == 1 {
 			known = integral[:outputs]
 		}
 		return h.onBase(func(base, values *mat.Dense) *mat.Dense { return raise(h.emulator.At(base, values), o.Moment) }), known, nil
 	}
-	predict, err := o.Regressor(ctx, mat.DenseCopyOf(h.variables), mat.DenseCopyOf(h.sample.Y))
+	predict, err := o.Regressor(ctx, mat.DenseCopyOf(h.design.variables), mat.DenseCopyOf(h.design.y))
 	return func(base *mat.Dense) (*mat.Dense, error) {
 		x, err := h.joint.Map(base)
 		if err != nil {

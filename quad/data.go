@@ -1,6 +1,7 @@
 package quad
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -143,10 +144,10 @@ func Reweight(ctx context.Context, joint *measure.Joint, x, y *mat.Dense, opt Da
 	if err != nil {
 		return nil, err
 	}
+	centre, spread := columnScales(atoms)
+	x, atoms = standardised(x, centre, spread), standardised(atoms, centre, spread)
 	equal := equalWeights(atoms)
 	bases := slices.Repeat([]measure.Base{measure.StandardNormal}, len(joint.Names()))
-	x = mat.DenseCopyOf(x)
-	standardiseLike(atoms, x)
 	return opt.choose(ctx, bases, x, y, func(d *gp.Design, y *mat.Dense) (Posterior, error) {
 		trend := mat.NewDense(len(equal.Weights), d.Prior().Trend.Len(), nil)
 		d.Prior().Trend.Fill(trend, atoms)
@@ -169,17 +170,21 @@ func Reweight(ctx context.Context, joint *measure.Joint, x, y *mat.Dense, opt Da
 	})
 }
 
-// standardiseLike gives the columns of model mean zero and variance one, and changes those of other alike.
-func standardiseLike(model, other *mat.Dense) {
-	for a := range model.RawMatrix().Cols {
-		mean, sd := stat.PopMeanStdDev(mat.Col(nil, a, model), nil)
-		if !(sd > 0) {
-			sd = 1
-		}
-		for _, m := range []*mat.Dense{model, other} {
-			for i := range m.RawMatrix().Rows {
-				m.Set(i, a, (m.At(i, a)-mean)/sd)
-			}
+// columnScales returns the mean and the standard deviation, or 1 if that is 0, of each column.
+func columnScales(m *mat.Dense) (centre, spread []float64) {
+	for a := range m.RawMatrix().Cols {
+		mean, sd := stat.PopMeanStdDev(mat.Col(nil, a, m), nil)
+		centre, spread = append(centre, mean), append(spread, cmp.Or(sd, 1))
+	}
+	return centre, spread
+}
+
+func standardised(m *mat.Dense, centre, spread []float64) *mat.Dense {
+	x := mat.DenseCopyOf(m)
+	for i := range x.RawMatrix().Rows {
+		for a, v := range x.RawRowView(i) {
+			x.Set(i, a, (v-centre[a])/spread[a])
 		}
 	}
+	return x
 }

@@ -81,8 +81,9 @@ type integrator struct {
 	g nestquad.Counter
 	f func([]float64) float64
 
-	fresh        *scrambles // the evaluations after the emulator's
-	uncontrolled bool       // the emulator has proved of no use to them
+	probes       evaluations // at the edge of a gate
+	fresh        *scrambles  // the evaluations after the emulator's
+	uncontrolled bool        // the emulator has proved of no use to them
 	candidates   []candidate
 	first        []float64
 	ranges       []float64 // the farthest that each output has been from first
@@ -113,7 +114,7 @@ func newIntegrator(joint *measure.Joint, g nestquad.Integrand, o Options) (*inte
 		return nil, err
 	}
 	return &integrator{
-		surrogate: surrogate{joint: joint, solver: o.Solver, seed: o.Seed, sample: emulator.Sample{Bases: joint.Bases()}},
+		surrogate: newSurrogate(joint, o.Solver, o.Seed),
 		g:         nestquad.Counter{Integrand: g, Budget: o.Budget, Names: joint.Names(), Progress: o.Progress},
 		f:         o.F, ranges: make([]float64, g.Outputs()),
 	}, nil
@@ -137,13 +138,12 @@ func (in *integrator) grow(ctx context.Context, size int) error {
 	return nil
 }
 
-func (in *integrator) evaluate(ctx context.Context, base *mat.Dense) (variables, y *mat.Dense, err error) {
-	if variables, err = in.joint.Map(base); err != nil {
-		return nil, nil, err
+func (in *integrator) evaluate(ctx context.Context, base *mat.Dense) (evaluations, error) {
+	e, err := evaluate(ctx, in.joint, &in.g, base)
+	if err != nil {
+		return evaluations{}, err
 	}
-	if y, err = in.g.Evaluate(ctx, variables); err != nil {
-		return nil, nil, err
-	}
+	y := e.y
 	if in.first == nil {
 		in.first = mat.Row(nil, 0, y)
 	}
@@ -152,27 +152,51 @@ func (in *integrator) evaluate(ctx context.Context, base *mat.Dense) (variables,
 			in.ranges[k] = max(in.ranges[k], v-in.first[k], in.first[k]-v)
 		}
 	}
-	return variables, y, nil
+	return e, nil
 }
 
-// growSample evaluates g at the next points of one Sobol sequence, and refits.
+// growSample brings the evaluations to size, and refits. They follow one Sobol
+// sequence, except that the last quarter goes to the edge of a gate if there is one.
 func (in *integrator) growSample(ctx context.Context, size int) error {
-	s := &in.sample
-	base := points.Take(points.NewSobol(len(s.Bases), points.Split(in.seed, designStream)), in.g.Used(), size-in.g.Used())
-	weights := emulator.SpreadFor(len(s.Bases)).Apply(base, s.Bases)
-	variables, y, err := in.evaluate(ctx, base)
-	if err != nil {
+	const rounds = 3
+	batch := (size - in.g.Used()) / (4 * rounds)
+	if err := in.extendDesign(ctx, size-rounds*batch); err != nil {
 		return err
 	}
-	s.Base, s.Y, s.Weights = stack(s.Base, base), stack(s.Y, y), append(s.Weights, weights...)
-	if emulator.Warped(in.joint) {
-		s.Values = stack(s.Values, variables)
+	look := func() *gate { return findGate(ctx, in.design.and(in.probes), emulator.Warped(in.joint)) }
+	gate, density := look(), float64(len(in.weights))
+	for ; gate != nil && in.g.Used() < size; gate = look() {
+		// The batch covers a few times the band in which the edge may lie.
+		density = min(density*max(1.5, float64(batch)/float64(4*gate.freedom())), poolEntries)
+		near, _, err := gate.nearEdge(in.joint, int(density), batch, points.Split(in.seed, edgeStream, in.g.Used()))
+		if err != nil {
+			return err
+		}
+		if near, err = in.evaluate(ctx, near.base); err != nil {
+			return err
+		}
+		in.probes = in.probes.and(near)
 	}
-	if err := in.fit(ctx); err != nil {
+	if err := in.extendDesign(ctx, size); err != nil {
+		return err
+	}
+	if err := in.fit(ctx, gate); err != nil {
 		return err
 	}
 	e, err := in.corrected(ctx)
 	in.candidates = []candidate{{e, "bayesian quadrature"}}
+	return err
+}
+
+// extendDesign brings the evaluations to size with the next points of the sequence.
+func (in *integrator) extendDesign(ctx context.Context, size int) error {
+	if size == in.g.Used() {
+		return nil
+	}
+	base := points.Take(points.NewSobol(len(in.bases), points.Split(in.seed, designStream)), len(in.weights), size-in.g.Used())
+	weights := emulator.SpreadFor(len(in.bases)).Apply(base, in.bases)
+	more, err := in.evaluate(ctx, base)
+	in.design, in.weights = in.design.and(more), append(in.weights, weights...)
 	return err
 }
 
@@ -183,20 +207,20 @@ func (in *integrator) growFresh(ctx context.Context, size int) error {
 	outputs, left := len(in.ranges), in.g.Budget-thenFitted
 	if in.fresh == nil {
 		longest := 1 << (bits.Len(uint(left/8)) - 1)
-		in.fresh = &scrambles{bases: in.sample.Bases, count: left / longest, seed: points.Split(in.seed, freshStream)}
+		in.fresh = &scrambles{bases: in.bases, count: left / longest, seed: points.Split(in.seed, freshStream)}
 	}
 	length := 1 << (bits.Len(uint(size/in.fresh.count)) - 1)
 	both := func(base *mat.Dense) (*mat.Dense, error) {
-		variables, y, err := in.evaluate(ctx, base)
+		e, err := in.evaluate(ctx, base)
 		if err != nil {
 			return nil, err
 		}
-		residuals := mat.DenseCopyOf(y)
+		residuals := mat.DenseCopyOf(e.y)
 		if !in.uncontrolled {
-			residuals.Sub(y, in.emulator.At(base, variables))
+			residuals.Sub(e.y, in.model().At(base, e.variables))
 		}
 		var values mat.Dense
-		values.Augment(y, residuals)
+		values.Augment(e.y, residuals)
 		return &values, nil
 	}
 	if in.fresh.length == 0 {
@@ -252,6 +276,9 @@ func (in *integrator) results() []nestquad.Result {
 			if in.f != nil || j == k {
 				r.Chose(fmt.Sprintf("fit to output %d", j+1), "%s", description)
 			}
+		}
+		if in.gate != nil {
+			r.Chose("jump", "%v", in.gate)
 		}
 		if in.f == nil && in.ranges[k] == 0 || floats.Max(in.ranges) == 0 {
 			r.WithdrawInterval()

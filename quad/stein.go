@@ -43,10 +43,11 @@ type Reweighting struct {
 }
 
 const (
-	steinDense  = 2048 // distinct draws
-	steinRank   = 768
-	steinTuning = 1200 // distinct draws on which functionals are compared
-	steinFewest = 20
+	steinDense   = 2048 // distinct draws
+	steinRank    = 768
+	steinTuning  = 1200 // distinct draws on which functionals are compared
+	steinFewest  = 20
+	trimmedDraws = 16
 )
 
 // Stein estimates the mean of each column of values under a density known up to
@@ -97,13 +98,13 @@ func Stein(ctx context.Context, draws, scores, values *mat.Dense, opt SteinOptio
 		return nil, err
 	}
 	for _, c := range slices.Compact(slices.Sorted(slices.Values(chosen))) {
-		rule, heldOut, err := s.crossFit(ctx, opt.Functionals[c])
+		fit, err := s.crossFit(ctx, opt.Functionals[c])
 		if err != nil {
 			return nil, err
 		}
 		for k := range results {
 			if chosen[k] == c && results[k].Interval != nil {
-				s.improve(&results[k], opt.Functionals[c], rule, mat.Col(nil, k, values), mat.Col(nil, k, heldOut), opt.Biased)
+				s.improve(&results[k], fit, k, mat.Col(nil, k, values), opt.Biased)
 			}
 		}
 	}
@@ -205,43 +206,68 @@ func (s steinRun) choose(ctx context.Context, candidates []Functional) ([]int, e
 	return chosen, err
 }
 
-// crossFit returns the rule on all the draws, and at each draw the control of a fit that did not see it.
-func (s steinRun) crossFit(ctx context.Context, f Functional) (rule *BayesianRule, heldOut *mat.Dense, err error) {
+// A steinFit is a functional's rule on all the draws, with two checks on it.
+type steinFit struct {
+	Functional
+	*BayesianRule
+	heldOut *mat.Dense // at each draw, the control of a fit that did not see it
+	// trimmed holds the estimates without the outermost draws. Held-out draws cannot
+	// show the error of extrapolating beyond all of them; extrapolating further does.
+	trimmed []float64
+}
+
+func (s steinRun) crossFit(ctx context.Context, f Functional) (steinFit, error) {
 	folds := 5
 	if s.len() > 2*steinDense { // half of a long chain fits almost as well as all of it
 		folds = 2
 	}
-	heldOut = mat.NewDense(s.len(), s.values.RawMatrix().Cols, nil)
-	err = blas.Try(ctx, folds+1, func(k int) (err error) {
-		if k == 0 {
-			rule, err = f.rule(ctx, s.distinct, s.solver)
-			return err
-		}
-		kept, held := fold(s.len(), k-1, folds)
-		control, err := f.control(ctx, s.pick(kept), blas.Pick(s.points, held), s.solver)
-		if err == nil {
-			blas.Rows(heldOut, held[0], held[0]+len(held)).Copy(control)
+	fit := steinFit{Functional: f, heldOut: mat.NewDense(s.len(), s.values.RawMatrix().Cols, nil)}
+	err := blas.Try(ctx, folds+2, func(task int) (err error) {
+		switch task {
+		case 0:
+			fit.BayesianRule, err = f.rule(ctx, s.distinct, s.solver)
+		case 1:
+			inner := s.pick(s.innermost(s.len() - min(s.len()/5, trimmedDraws)))
+			var rule *BayesianRule
+			if rule, err = f.rule(ctx, inner, s.solver); err == nil {
+				fit.trimmed = rule.Apply(inner.values)
+			}
+		default:
+			kept, held := fold(s.len(), task-2, folds)
+			var control *mat.Dense
+			if control, err = f.control(ctx, s.pick(kept), blas.Pick(s.points, held), s.solver); err == nil {
+				blas.Rows(fit.heldOut, held[0], held[0]+len(held)).Copy(control)
+			}
 		}
 		return err
 	})
-	return rule, heldOut, err
+	return fit, err
 }
 
-// improve replaces the plain mean in r, if the rule does better. Values less
-// their held-out controls form a chain whose mean is the truth, and whose spread
-// bounds the error of the rule, which has seen more draws.
-func (s steinRun) improve(r *Reweighting, f Functional, rule *BayesianRule, values, heldOut []float64, biased bool) {
+// innermost lists the n draws nearest to the centre.
+func (s steinRun) innermost(n int) []int {
+	radii := make([]float64, s.len())
+	for i := range radii {
+		radii[i] = floats.Norm(s.points.RawRowView(i)[:s.points.RawMatrix().Cols/2], 2)
+	}
+	return smallest(radii, n)
+}
+
+// improve replaces the plain mean of output k in r, if the fit does better. Values
+// less their held-out controls form a chain whose mean is the truth, and whose
+// spread bounds the error of the rule, which has seen more draws.
+func (s steinRun) improve(r *Reweighting, fit steinFit, k int, values []float64, biased bool) {
 	weights, estimate := make([]float64, len(values)), r.Estimate
 	for i, node := range s.node {
-		weights[i] = rule.Weights[node] * s.noise[node]
+		weights[i] = fit.Weights[node] * s.noise[node]
 		estimate += weights[i] * (values[i] - r.Estimate)
-		values[i] -= heldOut[node]
+		values[i] -= fit.heldOut.At(node, k)
 	}
 	c := meanOfChain(values)
 	if allEqual(values) {
 		c.halfWidth = 0
 	}
-	halfWidth := math.Hypot(c.halfWidth, estimate-c.mean) + 64*epsilon*r.Interval.HalfWidth()*float64(len(values))
+	halfWidth := floats.Norm([]float64{c.halfWidth, estimate - c.mean, 2 * (estimate - fit.trimmed[k])}, 2) + 64*epsilon*r.Interval.HalfWidth()*float64(len(values))
 	switch {
 	case biased:
 	case !(halfWidth < r.Interval.HalfWidth()):
@@ -252,6 +278,6 @@ func (s steinRun) improve(r *Reweighting, f Functional, rule *BayesianRule, valu
 		return
 	}
 	r.Chose("plain mean", "%.6g ± %.2g", r.Estimate, r.Interval.HalfWidth())
-	r.Chose("functional", "%v; polynomials of degree %d; %d distinct draws", rule.design, f.Degree, s.len())
+	r.Chose("functional", "%v; polynomials of degree %d; %d distinct draws", fit.design, fit.Degree, s.len())
 	r.Estimate, r.Interval, r.Method, r.Weights = estimate, nestquad.Around(estimate, halfWidth), "stein", weights
 }

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
@@ -20,39 +22,113 @@ const (
 	freeStream
 	freshStream
 	levelStream
+	edgeStream
 )
+
+// evaluations are rows of base points, the variables there, and g's outputs.
+type evaluations struct{ base, variables, y *mat.Dense }
+
+func evaluate(ctx context.Context, joint *measure.Joint, g *nestquad.Counter, base *mat.Dense) (e evaluations, err error) {
+	e.base = base
+	if e.variables, err = joint.Map(base); err == nil {
+		e.y, err = g.Evaluate(ctx, e.variables)
+	}
+	return e, err
+}
+
+func (e evaluations) and(more evaluations) evaluations {
+	if more.base == nil {
+		return e
+	}
+	return evaluations{stack(e.base, more.base), stack(e.variables, more.variables), stack(e.y, more.y)}
+}
 
 // A surrogate is an emulator of g with the evaluations that it was fitted to.
 type surrogate struct {
 	joint  *measure.Joint
+	bases  []measure.Base
 	solver gp.Solver
 	seed   uint64
+
+	design  evaluations
+	weights []float64 // turn the design's distribution into the measure
+	gate    *gate     // if not nil, the emulator knows only its inside
 
 	sample   emulator.Sample
 	emulator *emulator.Emulator
 }
 
-// fit refits the emulator to the whole sample.
-func (s *surrogate) fit(ctx context.Context) (err error) {
+func newSurrogate(joint *measure.Joint, solver gp.Solver, seed uint64) surrogate {
+	return surrogate{joint: joint, bases: joint.Bases(), solver: solver, seed: seed}
+}
+
+// A model is an emulator, or one behind a gate.
+type model interface {
+	At(base, variables *mat.Dense) *mat.Dense
+	WithPaths(base, variables *mat.Dense) *mat.Dense
+	Cost() int
+}
+
+// fit refits the emulator to the design, or to the part of it inside gate.
+func (s *surrogate) fit(ctx context.Context, gate *gate) (err error) {
+	var rows []int
+	for i := range s.weights {
+		if gate == nil || gate.open[i] {
+			rows = append(rows, i)
+		}
+	}
+	if gate != nil && len(rows) < fewestInside {
+		return s.fit(ctx, nil)
+	}
+	s.sample = emulator.Sample{
+		Bases: s.bases, Base: blas.Pick(s.design.base, rows), Y: blas.Pick(s.design.y, rows),
+		Weights: blas.Pick(blas.Column(s.weights), rows).RawMatrix().Data,
+	}
+	if emulator.Warped(s.joint) {
+		s.sample.Values = blas.Pick(s.design.variables, rows)
+	}
 	seed := points.Split(s.seed, pathStream)
-	if s.emulator == nil {
+	if s.emulator == nil || (gate == nil) != (s.gate == nil) {
 		if s.emulator, err = emulator.Fit(ctx, s.sample, emulator.Survey(s.solver), nil, seed); err != nil {
 			return err
 		}
 	}
-	s.emulator, err = emulator.Fit(ctx, s.sample, emulator.Thorough(len(s.sample.Weights), s.solver), s.emulator, seed)
+	s.gate = gate
+	s.emulator, err = emulator.Fit(ctx, s.sample, emulator.Thorough(len(rows), s.solver), s.emulator, seed)
 	return err
 }
 
-// onBase makes a batchFunc of a method of the emulator, which may want the variables too.
-func (s *surrogate) onBase(at func(base, values *mat.Dense) *mat.Dense) batchFunc {
-	return func(base *mat.Dense) (values *mat.Dense, err error) {
-		if s.sample.Values != nil {
-			if values, err = s.joint.Map(base); err != nil {
+const fewestInside = 4
+
+func (s *surrogate) model() model {
+	if s.gate != nil {
+		return gated{s.emulator, s.gate}
+	}
+	return s.emulator
+}
+
+// split returns, with paths, the part of the model's integral that has a closed
+// form, and the model of the rest if there is any.
+func (s *surrogate) split() (known []float64, rest model) {
+	if s.gate != nil {
+		return make([]float64, (1+emulator.Paths)*len(s.gate.closed)), s.model()
+	}
+	known, left := s.emulator.Split(s.bases)
+	if left == nil {
+		return known, nil
+	}
+	return known, left
+}
+
+// onBase makes a batchFunc of a method of the model, which may want the variables too.
+func (s *surrogate) onBase(at func(base, variables *mat.Dense) *mat.Dense) batchFunc {
+	return func(base *mat.Dense) (variables *mat.Dense, err error) {
+		if s.sample.Values != nil || s.gate != nil {
+			if variables, err = s.joint.Map(base); err != nil {
 				return nil, err
 			}
 		}
-		return at(base, values), nil
+		return at(base, variables), nil
 	}
 }
 
@@ -65,11 +141,12 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 	if err != nil {
 		return e, err
 	}
-	widest, total := 0.0, floats.Sum(s.sample.Weights) // the most that any standard error is multiplied by
+	total := floats.Sum(s.weights)
+	inside, widest := floats.Sum(s.sample.Weights)/total, 0.0 // the most that any standard error is multiplied by
 	for k := range outputs {
 		only := mat.NewDense(n, outputs, nil)
 		for i := range n {
-			only.Set(i, k, 1)
+			only.Set(i, k, inside)
 		}
 		c := s.emulator.Correct(s.sample.Weights, only)
 		e.means[k] = c.Shift
@@ -81,7 +158,14 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 	for i, w := range s.sample.Weights {
 		floats.ScaleTo(e.errors.RawRowView(i), widest*w/total, s.emulator.HeldOut.RawRowView(i))
 	}
-	integral, err := s.integral(ctx, floats.ScaleTo(make([]float64, outputs), 0.1, e.halfWidths), n)
+	if s.gate != nil {
+		edge, err := s.gate.uncertainty(ctx, s.joint, s.emulator, points.Split(s.seed, edgeStream))
+		if err != nil {
+			return e, err
+		}
+		e = e.plus(edge)
+	}
+	integral, err := s.integral(ctx, floats.ScaleTo(make([]float64, outputs), 0.1, e.halfWidths), len(s.weights))
 	if err != nil {
 		return e, err
 	}
@@ -90,7 +174,7 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 
 // paths returns draws of the error in the emulator's integral, one to a row.
 func (s *surrogate) paths(ctx context.Context) (*mat.Dense, error) {
-	known, rest := s.emulator.Split(s.sample.Bases)
+	known, rest := s.split()
 	if rest != nil {
 		sampled, err := s.sampleFreely(ctx, rest.WithPaths, func(*scrambles) bool { return true })
 		if err != nil {
@@ -105,13 +189,13 @@ func (s *surrogate) paths(ctx context.Context) (*mat.Dense, error) {
 // integral integrates the emulator: exactly where it can, and otherwise to the
 // given half-widths, or for as long as suits that many evaluations of g.
 func (s *surrogate) integral(ctx context.Context, halfWidths []float64, evaluations int) (estimate, error) {
-	known, rest := s.emulator.Split(s.sample.Bases)
+	known, rest := s.split()
 	exact := newEstimate(known[:len(halfWidths)], mat.NewDense(1, len(halfWidths), nil))
 	if rest == nil {
 		return exact, nil
 	}
 	work := 0x1p28 * math.Sqrt(max(float64(evaluations), 256)/1024) // in kernel values
-	cost := float64(rest.Cost() + 24*len(s.sample.Bases))
+	cost := float64(rest.Cost() + 24*len(s.bases))
 	sampled, err := s.sampleFreely(ctx, rest.At, func(free *scrambles) bool {
 		met := true
 		for k, have := range free.estimate().halfWidths {
@@ -127,7 +211,7 @@ func (s *surrogate) integral(ctx context.Context, halfWidths []float64, evaluati
 
 // sampleFreely integrates a method of an emulator on twice as many points each time, until that is enough.
 func (s *surrogate) sampleFreely(ctx context.Context, at func(base, values *mat.Dense) *mat.Dense, enough func(*scrambles) bool) (estimate, error) {
-	free := &scrambles{bases: s.sample.Bases, count: 8, seed: points.Split(s.seed, freeStream), spread: emulator.FreeSpreadFor(len(s.sample.Bases))}
+	free := &scrambles{bases: s.bases, count: 8, seed: points.Split(s.seed, freeStream), spread: emulator.FreeSpreadFor(len(s.bases))}
 	for {
 		switch err := free.extend(ctx, max(512, 2*free.length), s.onBase(at)); {
 		case err != nil && free.spread.Free: // far in the tails, a conditional distribution may get an impossible argument

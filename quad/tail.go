@@ -101,8 +101,8 @@ func TruncatedMean(values []float64) (nestquad.Result, error) {
 		floats.AddConst(-r.Estimate, sorted)
 		r.Interval = nestquad.Around(r.Estimate, emulator.StudentFactor(float64(n-1))*floats.Norm(sorted, 2)/float64(n))
 		// Beyond a level M, a Pareto tail has a mean excess of M·ξ/(1 − ξ). The
-		// chance of passing the level is about (clipped + 1)/n, and seldom twice that.
-		beyond := 2 * (clipped + 1) / float64(n) * shape / (1 - shape)
+		// chance of passing the level is about (clipped + 1)/n, and seldom 2.5 times that.
+		beyond := 2.5 * (clipped + 1) / float64(n) * shape / (1 - shape)
 		r.Interval[0] -= beyond * (median - low)
 		r.Interval[1] += beyond * (high - median)
 	}

@@ -5,20 +5,21 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"strings"
+	"regexp"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/internal/genz"
+	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 	"github.com/nestquad/nestquad/quad"
 )
 
 var (
-	only      = flag.String("only", "", "run the genz cases whose label contains this")
-	firstSeed = flag.Uint64("seed", 1, "the first seed of the genz study")
+	only      = flag.String("only", "", "run only the cases whose label matches this pattern")
+	firstSeed = flag.Uint64("seed", 1, "the first seed of the genz and other studies")
 )
 
 // A tally compares Integrate with scrambled Sobol on some integrands.
@@ -29,14 +30,15 @@ type tally struct {
 }
 
 // add integrates g. Sobol's error is a geometric mean over scrambles, so that only ours is noisy.
-func (t *tally) add(g nestquad.Func, exact float64, dim, budget int, seed uint64) {
+func (t *tally) add(joint *measure.Joint, g nestquad.Func, exact float64, budget int, seed uint64) {
 	errorOf := func(estimate float64) float64 { return max(math.Abs(estimate/exact-1), 1e-16) }
 	start := time.Now()
-	r := must(quad.Integrate(context.Background(), genz.Cube(dim), g, quad.Options{Budget: budget, Seed: seed}))[0]
+	r := must(quad.Integrate(context.Background(), joint, g, quad.Options{Budget: budget, Seed: seed}))[0]
 	t.seconds += time.Since(start).Seconds()
 	plain := make([]float64, 16)
 	for s := range plain {
-		x, sum := points.Take(points.NewSobol(dim, points.Split(seed, 100, s)), 0, budget), 0.0
+		bases, sum := joint.Bases(), 0.0
+		x := must(joint.Map(measure.FromUnit(points.Take(points.NewSobol(len(bases), points.Split(seed, 100, s)), 0, budget), bases)))
 		for i := range budget {
 			sum += g(x.RawRowView(i))
 		}
@@ -64,23 +66,29 @@ func (t *tally) print(label string) {
 	}
 }
 
-func genzStudy() {
+func printHeader() {
 	fmt.Printf("%-30s %9s %9s %9s %11s %8s\n", "geometric means", "error", "gain", "coverage", "width/error", "seconds")
-	measure := func(name string, dim, budget int, draw func(seed uint64) (nestquad.Func, float64)) (t tally) {
-		label := fmt.Sprintf("%s d=%d n=%d", name, dim, budget)
-		for seed := *firstSeed; seed < *firstSeed+uint64(*runs) && strings.Contains(label, *only); seed++ {
-			g, exact := draw(seed)
-			t.add(g, exact, dim, budget, seed)
-		}
-		t.print(label)
-		return t
+}
+
+// runCase prints and returns the tally of one kind of integrand.
+func runCase(name string, joint *measure.Joint, budget int, draw func(seed uint64) (nestquad.Func, float64)) (t tally) {
+	label := fmt.Sprintf("%s d=%d n=%d", name, len(joint.Bases()), budget)
+	for seed := *firstSeed; seed < *firstSeed+uint64(*runs) && regexp.MustCompile(*only).MatchString(label); seed++ {
+		g, exact := draw(seed)
+		t.add(joint, g, exact, budget, seed)
 	}
+	t.print(label)
+	return t
+}
+
+func genzStudy() {
+	printHeader()
 	var all, smooth tally
 	for _, budget := range []int{256, 4096} {
 		for _, dim := range []int{1, 2, 5, 10} {
 			var here tally
 			for _, family := range genz.Families {
-				t := measure(family.Name, dim, budget, func(seed uint64) (nestquad.Func, float64) { return family.Draw(dim, seed) })
+				t := runCase(family.Name, genz.Cube(dim), budget, func(seed uint64) (nestquad.Func, float64) { return family.Draw(dim, seed) })
 				if all.merge(t); family.Smooth {
 					here.merge(t)
 				}
@@ -101,7 +109,7 @@ func genzStudy() {
 		{"|x − 0.3|", func(x []float64) float64 { return math.Abs(x[0] - 0.3) }, 0.29},
 	} {
 		for _, budget := range []int{32, 256, 4096} {
-			measure(c.name, 1, budget, func(uint64) (nestquad.Func, float64) { return c.g, c.exact })
+			runCase(c.name, genz.Cube(1), budget, func(uint64) (nestquad.Func, float64) { return c.g, c.exact })
 		}
 	}
 }

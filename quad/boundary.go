@@ -2,6 +2,7 @@ package quad
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -9,13 +10,16 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/solve"
 )
 
 // A boundary parts two classes of points.
 type boundary interface {
-	// margin is positive on the side of the class true, and small near the boundary.
-	margin(features []float64) float64
+	fmt.Stringer
+	// margins are positive on the side of the class true, and small near the boundary.
+	margins(x *mat.Dense) []float64
 	// freedom is the number of parameters that the points had to fix.
 	freedom() int
 }
@@ -38,15 +42,19 @@ func (f face) margin(x []float64) float64 { return f.limit - f.sign*x[f.axis] }
 
 func (b box) freedom() int { return len(b.faces) }
 
-func (b box) margin(x []float64) float64 {
-	least := math.Inf(1)
-	for _, f := range b.faces {
-		least = min(least, f.margin(x))
+func (b box) String() string { return fmt.Sprintf("%d thresholds", len(b.faces)) }
+
+func (b box) margins(x *mat.Dense) []float64 {
+	margins := slices.Repeat([]float64{math.Inf(1)}, x.RawMatrix().Rows)
+	for i := range margins {
+		for _, f := range b.faces {
+			margins[i] = min(margins[i], f.margin(x.RawRowView(i)))
+		}
 	}
-	if b.inside {
-		return least
+	if !b.inside {
+		floats.Scale(-1, margins)
 	}
-	return -least
+	return margins
 }
 
 // boxAround returns the separator whose box holds the given class.
@@ -103,47 +111,35 @@ func (b box) loosen(outside [][]float64) {
 	}
 }
 
-// A quadric is a polynomial of degree one or two. Its coefficients follow expand.
-type quadric struct {
-	curved       bool
+// A surface is where a polynomial is zero.
+type surface struct {
+	degree       int
+	basis        gp.Basis
 	coefficients []float64
 }
 
-func (q quadric) freedom() int { return len(q.coefficients) - 1 }
-
-// expand appends 1, x and, if q is curved, the products of pairs.
-func (q quadric) expand(dst, x []float64) []float64 {
-	dst = append(append(dst, 1), x...)
-	for a := 0; q.curved && a < len(x); a++ {
-		for _, v := range x[a:] {
-			dst = append(dst, x[a]*v)
-		}
-	}
-	return dst
+func newSurface(dim, degree int) surface {
+	return surface{degree: degree, basis: gp.TotalDegree(slices.Repeat([]measure.Base{measure.StandardNormal}, dim), degree)}
 }
 
-func (q quadric) margin(x []float64) float64 {
-	sum, rest := q.coefficients[0]+floats.Dot(q.coefficients[1:1+len(x)], x), q.coefficients[1+len(x):]
-	for a := 0; q.curved && a < len(x); a++ {
-		sum, rest = sum+x[a]*floats.Dot(rest[:len(x)-a], x[a:]), rest[len(x)-a:]
-	}
-	return sum
-}
+func (q surface) freedom() int   { return q.basis.Len() - 1 }
+func (q surface) String() string { return fmt.Sprintf("a surface of degree %d", q.degree) }
 
-// mostCoefficients bounds the cost of a Newton step.
-const mostCoefficients = 128
+func (q surface) margins(x *mat.Dense) []float64 {
+	return gp.Function{{Basis: q.basis, Coefficients: blas.Column(q.coefficients)}}.At(x).RawMatrix().Data
+}
 
 // separate is a separator. On classes that can be parted, Newton's method drives
 // the logistic loss to zero along the direction of the widest margin.
-func (q quadric) separate(ctx context.Context, x *mat.Dense, class []bool) boundary {
-	n, terms := len(class), len(q.expand(nil, x.RawRowView(0)))
-	if terms > min(mostCoefficients, n/4) {
+func (q surface) separate(ctx context.Context, x *mat.Dense, class []bool) boundary {
+	n, terms := len(class), q.basis.Len()
+	if n > 2048 && q.separate(ctx, blas.Rows(x, 0, n/4), class[:n/4]) == nil { // a quicker way to fail
 		return nil
 	}
-	signed := mat.NewDense(n, terms, nil)
+	signed := blas.MapRows(x, terms, q.basis.Fill)
 	for i, c := range class {
-		if row := q.expand(signed.RawRowView(i)[:0], x.RawRowView(i)); !c {
-			floats.Scale(-1, row)
+		if !c {
+			floats.Scale(-1, signed.RawRowView(i))
 		}
 	}
 	margins := make([]float64, n)

@@ -20,7 +20,7 @@ import (
 // jumps: a cost that falls due past a threshold, or an indicator of failure. No
 // smooth fit can follow the jump, but a few evaluations at the edge can place it.
 type gate struct {
-	boundary           // its class true is where g varies
+	edge     boundary  // its class true is where g varies
 	closed   []float64 // g outside
 	separate separator
 	// A gate on the variables sees them less centre and over spread; without those it sees base points.
@@ -29,13 +29,7 @@ type gate struct {
 	open           []bool
 }
 
-func (g *gate) String() string {
-	shape := "thresholds"
-	if q, ok := g.boundary.(quadric); ok {
-		shape = map[bool]string{false: "a plane", true: "a quadric"}[q.curved]
-	}
-	return fmt.Sprintf("to %g, at %s", g.closed, shape)
-}
+func (g *gate) String() string { return fmt.Sprintf("to %g, at %v", g.closed, g.edge) }
 
 func (g *gate) features(base, variables *mat.Dense) *mat.Dense {
 	if g.centre == nil {
@@ -45,12 +39,7 @@ func (g *gate) features(base, variables *mat.Dense) *mat.Dense {
 }
 
 func (g *gate) margins(base, variables *mat.Dense) []float64 {
-	x := g.features(base, variables)
-	margins := make([]float64, x.RawMatrix().Rows)
-	for i := range margins {
-		margins[i] = g.margin(x.RawRowView(i))
-	}
-	return margins
+	return g.edge.margins(g.features(base, variables))
 }
 
 // findGate returns the simplest gate that agrees with every evaluation, or nil.
@@ -65,23 +54,25 @@ func findGate(ctx context.Context, e evaluations, warped bool) *gate {
 	for i := range open {
 		open[i] = !slices.Equal(e.y.RawRowView(i), closed)
 	}
-	centre, spread := columnScales(e.variables)
-	tries := []gate{{separate: boxAround(true)}, {separate: boxAround(false)}, {separate: quadric{}.separate}, {separate: quadric{curved: true}.separate}}
-	for i := range tries {
-		tries[i].centre, tries[i].spread = centre, spread
-	}
-	if warped {
-		tries = slices.Insert(tries, 3, gate{separate: quadric{}.separate})
-	}
+	onBase := gate{closed: closed, open: open, x: e.base}
+	onVariables := onBase
+	onVariables.centre, onVariables.spread = columnScales(e.variables)
+	onVariables.x = onVariables.features(e.base, e.variables)
+
 	var best *gate
-	for i, g := range tries {
-		if best != nil && best.freedom() <= e.base.RawMatrix().Cols && i >= 2 { // no plane could be simpler
-			break
+	most := min(n/12, fewest/2, mostCoefficients) // parameters that the evaluations can vouch for
+	try := func(g gate, separate separator) {
+		if g.edge, g.separate = separate(ctx, g.x, open), separate; g.edge != nil && g.edge.freedom() <= most {
+			best, most = &g, g.edge.freedom()-1
 		}
-		g.closed, g.open, g.x = closed, open, g.features(e.base, e.variables)
-		g.boundary = g.separate(ctx, g.x, open)
-		if g.boundary != nil && 12*g.freedom() <= n && 2*g.freedom() <= fewest && (best == nil || g.freedom() < best.freedom()) {
-			best = &g
+	}
+	try(onVariables, boxAround(true))
+	try(onVariables, boxAround(false))
+	for degree := 1; degree <= highestDegree; degree++ {
+		for i, g := range []gate{onVariables, onBase} {
+			if dim := g.x.RawMatrix().Cols; (i == 0 || warped) && affordableDegree(dim, degree, most+1) == degree {
+				try(g, newSurface(dim, degree).separate)
+			}
 		}
 	}
 	if best == nil || !best.jumps(e) {
@@ -89,6 +80,9 @@ func findGate(ctx context.Context, e evaluations, warped bool) *gate {
 	}
 	return best
 }
+
+// These bound the cost of looking for a surface.
+const highestDegree, mostCoefficients = 6, 128
 
 func commonestRow(y *mat.Dense) (row []float64, count int) {
 	d := mergeRepeats(y, y)
@@ -146,17 +140,17 @@ func (g *gate) nearEdge(joint *measure.Joint, pool, n int, seed uint64) (near ev
 func (g *gate) uncertainty(ctx context.Context, joint *measure.Joint, inner *emulator.Emulator, seed uint64) (estimate, error) {
 	const halves = 8
 	pool := min(1024*len(g.open), poolEntries/max(len(joint.Bases()), 8))
-	near, share, err := g.nearEdge(joint, pool, min(pool, 4096, 1024+pool*8*g.freedom()/len(g.open)), seed)
+	near, share, err := g.nearEdge(joint, pool, min(pool, 8192, 1024+pool*8*g.edge.freedom()/len(g.open)), seed)
 	if err != nil {
 		return estimate{}, err
 	}
 	x, jumps := g.features(near.base, near.variables), inner.At(near.base, near.variables)
-	moves := mat.NewDense(halves+1, len(g.closed), nil)
+	here, moves := g.edge.margins(x), mat.NewDense(halves+1, len(g.closed), nil)
 	for i := range x.RawMatrix().Rows {
 		floats.Sub(jumps.RawRowView(i), g.closed)
 	}
 	// The pool cannot show a move smaller than one of its points.
-	floats.ScaleTo(moves.RawRowView(halves), share*math.Sqrt(float64(halves*g.freedom())), jumps.RawRowView(0))
+	floats.ScaleTo(moves.RawRowView(halves), share*math.Sqrt(float64(halves*g.edge.freedom())), jumps.RawRowView(0))
 	blas.Parallel(halves, func(b int) {
 		rows := rand.New(rand.NewPCG(seed, uint64(b/2))).Perm(len(g.open))[b%2*len(g.open)/2:][:len(g.open)/2]
 		class := make([]bool, len(rows))
@@ -164,9 +158,13 @@ func (g *gate) uncertainty(ctx context.Context, joint *measure.Joint, inner *emu
 			class[k] = g.open[i]
 		}
 		other := g.separate(ctx, blas.Pick(g.x, rows), class)
-		for i := range x.RawMatrix().Rows {
-			if here := g.margin(x.RawRowView(i)); other == nil || here > 0 != (other.margin(x.RawRowView(i)) > 0) {
-				floats.AddScaled(moves.RawRowView(b), -math.Copysign(share, here), jumps.RawRowView(i))
+		there := make([]float64, len(here)) // without a rival, all that is inside is in doubt
+		if other != nil {
+			there = other.margins(x)
+		}
+		for i, margin := range here {
+			if (margin > 0) != (there[i] > 0) {
+				floats.AddScaled(moves.RawRowView(b), -math.Copysign(share, margin), jumps.RawRowView(i))
 			}
 		}
 	})

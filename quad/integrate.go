@@ -167,7 +167,7 @@ func (in *integrator) growSample(ctx context.Context, size int) error {
 	gate, density := look(), float64(len(in.weights))
 	for ; gate != nil && in.g.Used() < size; gate = look() {
 		// The batch covers a few times the band in which the edge may lie.
-		density = min(density*max(1.5, float64(batch)/float64(4*gate.freedom())), poolEntries)
+		density = min(density*max(1.5, float64(batch)/float64(4*gate.edge.freedom())), poolEntries)
 		near, _, err := gate.nearEdge(in.joint, int(density), batch, points.Split(in.seed, edgeStream, in.g.Used()))
 		if err != nil {
 			return err
@@ -261,10 +261,7 @@ func (in *integrator) results() []nestquad.Result {
 	for k := range results {
 		r := &results[k]
 		for i, c := range in.candidates {
-			next := c.result(k)
-			if in.f != nil {
-				next = c.through(in.f)
-			}
+			next := in.report(c.estimate, k)
 			// The margin keeps a lucky narrow interval from winning a near tie.
 			if i == 0 || next.Interval.HalfWidth() < 0.8*r.Interval.HalfWidth() || !finite(r.Estimate) || in.contradicted(*r, next, i) {
 				*r = next
@@ -285,6 +282,13 @@ func (in *integrator) results() []nestquad.Result {
 		}
 	}
 	return results
+}
+
+func (in *integrator) report(e estimate, k int) nestquad.Result {
+	if in.f != nil {
+		return e.through(in.f)
+	}
+	return e.result(k)
 }
 
 // contradicted reports whether the many fresh evaluations have found what the emulator's few missed.

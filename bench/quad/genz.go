@@ -19,6 +19,7 @@ import (
 
 var (
 	only      = flag.String("only", "", "run only the cases whose label matches this pattern")
+	verbose   = flag.Bool("v", false, "print each run")
 	firstSeed = flag.Uint64("seed", 1, "the first seed of the genz and other studies")
 )
 
@@ -45,6 +46,9 @@ func (t *tally) add(joint *measure.Joint, g nestquad.Func, exact float64, budget
 		plain[s] = errorOf(sum / float64(budget))
 	}
 	ours := errorOf(r.Estimate)
+	if *verbose {
+		fmt.Printf("    error %9.2g ± %-8.2g %v\n", r.Estimate/exact-1, r.Interval.HalfWidth()/math.Abs(exact), r.Choices)
+	}
 	t.gains, t.errors = append(t.gains, stat.GeometricMean(plain, nil)/ours), append(t.errors, ours)
 	if r.Interval != nil {
 		t.widths = append(t.widths, r.Interval.HalfWidth()/math.Abs(exact)/ours)

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
@@ -151,12 +152,17 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 		c := s.emulator.Correct(s.sample.Weights, only)
 		e.means[k] = c.Shift
 		e.halfWidths[k] = max(c.HalfWidth(), emulator.StudentFactor(emulator.Paths)*floats.Norm(mat.Col(nil, k, paths), 2)/math.Sqrt(emulator.Paths))
+		// Residuals that lean one way, as they do in a tail that the fit cannot follow, are a bias.
+		e.halfWidths[k] += math.Abs(inside * stat.Mean(mat.Col(nil, k, s.emulator.HeldOut), s.sample.Weights))
 		if c.StdErr > 0 {
 			widest = max(widest, e.halfWidths[k]/c.StdErr)
 		}
 	}
 	for i, w := range s.sample.Weights {
 		floats.ScaleTo(e.errors.RawRowView(i), widest*w/total, s.emulator.HeldOut.RawRowView(i))
+	}
+	if s.emulator.Creased() {
+		e = e.plus(s.cliffs())
 	}
 	if s.gate != nil {
 		edge, err := s.gate.uncertainty(ctx, s.joint, s.emulator, points.Split(s.seed, edgeStream))
@@ -170,6 +176,38 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 		return e, err
 	}
 	return e.plus(integral), nil
+}
+
+// cliffs is the error from steep steps of the emulator that fall between the
+// points. They leave no residual, yet could lie anywhere in the gap. A point is
+// next to one if the second difference there does not shrink with the step, as it
+// does at least in proportion for a kink.
+func (s *surrogate) cliffs() estimate {
+	step, total := 8/float64(len(s.weights)), floats.Sum(s.weights) // in standard deviations: a few gaps
+	centre, signs := s.emulator.At(s.sample.Base, s.sample.Values), emulator.Signs(len(s.sample.Weights), s.seed)
+	moved := func(m *mat.Dense, by float64) *mat.Dense {
+		if m == nil {
+			return nil
+		}
+		_, spread := columnScales(m)
+		var x mat.Dense
+		x.Apply(func(i, a int, v float64) float64 { return v + by*spread[a]*signs.At(i, a%emulator.Paths) }, m)
+		return &x
+	}
+	bend := func(by float64) *mat.Dense {
+		sum := s.emulator.At(moved(s.sample.Base, by), moved(s.sample.Values, by))
+		sum.Add(sum, s.emulator.At(moved(s.sample.Base, -by), moved(s.sample.Values, -by)))
+		floats.AddScaled(sum.RawMatrix().Data, -2, centre.RawMatrix().Data)
+		return sum
+	}
+	near, far := bend(step), bend(4*step)
+	near.Apply(func(i, k int, v float64) float64 {
+		if math.Abs(v) > 0.3*math.Abs(far.At(i, k)) {
+			return v * s.sample.Weights[i] / total
+		}
+		return 0
+	}, near)
+	return newEstimate(make([]float64, near.RawMatrix().Cols), near)
 }
 
 // paths returns draws of the error in the emulator's integral, one to a row.

@@ -29,3 +29,8 @@ func (e *Emulator) Split(bases []measure.Base) (known []float64, rest *Emulator)
 	}
 	return e.addParents(integral).RawRowView(0), rest
 }
+
+// Creased reports whether any output's fit has a kink or a jump.
+func (e *Emulator) Creased() bool {
+	return slices.ContainsFunc(e.parts, func(p part) bool { return p.chart.creases != nil })
+}

@@ -15,20 +15,22 @@ import (
 )
 
 // controls are fits of a table's increments to all its parameters at once. A
-// group's regression sees the other parameters as noise. The part of that noise
-// that comes from parameters independent of the group can be taken away first,
-// which leaves the group's conditional expectation as it was.
+// group's regression sees the other parameters as noise. Averaging the fit over
+// those that are independent of the group takes most of that noise away, and
+// leaves the group's conditional expectation as it was.
 type controls struct {
-	x     *mat.Dense
-	chart chart
-	fits  []control // one for each increment; nil if no parameter varies
+	rows       []int // that the fits and the links were found on
+	candidates int   // the number of parameters that vary
+	fits       []control
 }
 
 type control struct {
-	gp.Function
-	axes      []int   // of the chart, that it depends on
-	explained float64 // the share of the variance, on held-out rows
-	rows      int     // that it was fitted to
+	gp.Function         // of only the parameters that matter to it; nil if none does
+	explained   float64 // the share of the variance, on held-out rows
+	nodes       *mat.Dense
+	fitted      []float64
+	columns     [][]float64 // of nodes, at the controls' rows
+	links       [][]int     // for each, those that depend on it
 }
 
 const (
@@ -37,80 +39,115 @@ const (
 	controlCells = 1 << 22
 	// controlTerms is plenty to take out most of the noise.
 	controlTerms = 100
-	// Below these p-values a single parameter, and the whole control, count as dependent on a group.
-	parameterLevel = 1e-3
-	controlLevel   = 0.01
+	// dependent is the p-value below which things count as dependent.
+	dependent = 3e-4
 )
 
 func fitControls(ctx context.Context, x, increments *mat.Dense) (controls, error) {
 	n, dim := x.Dims()
-	rows := someRows(n, min(controlRows, max(500, controlCells/dim)))
-	c, someX, someY := controls{x: x}, blas.Pick(x, rows), blas.Pick(increments, rows)
+	c := controls{rows: someRows(n, min(controlRows, max(500, controlCells/dim)))}
+	someX, someY := blas.Pick(x, c.rows), blas.Pick(increments, c.rows)
+	var all chart
 	for j := range dim {
 		if values := mat.Col(nil, j, someX); varies(values) {
 			a, _ := newAxis(j, values, nil)
-			c.chart = append(c.chart, a)
+			all = append(all, a)
 		}
 	}
-	if c.chart == nil {
+	c.candidates, c.fits = len(all), make([]control, increments.RawMatrix().Cols)
+	if all == nil {
 		return c, nil
 	}
-	nodes := c.chart.at(someX)
-	c.fits = make([]control, increments.RawMatrix().Cols)
+	nodes, bases := all.at(someX), normalAxes(len(all))
 	return c, blas.Try(ctx, len(c.fits), func(k int) error {
-		y := mat.Col(nil, k, someY)
-		trend, err := gp.SelectTrend(ctx, nodes, y, nil, normalAxes(len(c.chart)), gp.TrendOptions{MaxTerms: controlTerms})
-		if err == nil {
-			explained := 1 - squares(trend.HeldOut)/float64(len(y))/stat.PopVariance(y, nil)
-			c.fits[k] = control{trend.Fit(blas.Column(y)), trend.Basis.Axes(), explained, len(y)}
+		y, fit := mat.Col(nil, k, someY), &c.fits[k]
+		trend, err := gp.SelectTrend(ctx, nodes, y, nil, bases, gp.TrendOptions{MaxTerms: controlTerms})
+		if err != nil || trend.Basis.Len() == 1 {
+			return err
 		}
-		return err
+		var used chart
+		for _, a := range trend.Basis.Axes() {
+			used, fit.columns = append(used, all[a]), append(fit.columns, mat.Col(nil, a, nodes))
+		}
+		fit.Function = trend.Fit(blas.Column(y)).Marginal(bases, trend.Basis.Axes())
+		fit.explained = 1 - squares(trend.HeldOut)/float64(len(y))/stat.PopVariance(y, nil)
+		fit.nodes = used.at(x)
+		fit.fitted = fit.At(fit.nodes).RawMatrix().Data
+		for _, column := range fit.columns {
+			fit.links = append(fit.links, fit.dependents(newDependenceTest(blas.Column(column))))
+		}
+		return nil
 	})
+}
+
+func (c control) dependents(test dependenceTest) (axes []int) {
+	for a, column := range c.columns {
+		if !test.passes(column, true) {
+			axes = append(axes, a)
+		}
+	}
+	return axes
+}
+
+// untied lists the axes that no chain of dependence ties to the given ones.
+func (c control) untied(axes []int) []int {
+	tied := slices.Clone(axes)
+	for i := 0; i < len(tied); i++ {
+		for _, a := range c.links[tied[i]] {
+			if !slices.Contains(tied, a) {
+				tied = append(tied, a)
+			}
+		}
+	}
+	return slices.DeleteFunc(someRows(len(c.columns), len(c.columns)), func(a int) bool { return slices.Contains(tied, a) })
+}
+
+// noises returns parts of the fit whose mean, given a group, is zero if only the
+// listed axes depend on that group.
+func (c control) noises(direct []int) (noises [][]float64) {
+	rest, free := c.Function, c.untied(direct)
+	if len(free) > 0 {
+		rest = c.AverageOver(c.nodes, free)
+		noise := rest.At(c.nodes).RawMatrix().Data
+		noises = append(noises, floats.SubTo(noise, c.fitted, noise))
+	}
+	// An axis may be independent of the group though a third is derived from both.
+	if len(direct)+len(free) < len(c.columns) {
+		noise := rest.AverageOver(c.nodes, direct).At(c.nodes).RawMatrix().Data
+		floats.AddConst(-stat.Mean(noise, nil), noise)
+		noises = append(noises, noise)
+	}
+	return noises
 }
 
 // explain reports whether the parameters explain more of any of the first count
 // increments than a search among so many would by chance.
 func (c controls) explain(count int) bool {
-	return c.fits != nil && slices.ContainsFunc(c.fits[:count], func(fit control) bool {
-		return fit.explained > min(0.5, (10+6*math.Log(float64(len(c.chart))))/float64(fit.rows))
+	return slices.ContainsFunc(c.fits[:count], func(fit control) bool {
+		return fit.Function != nil && fit.explained > min(0.5, (10+6*math.Log(float64(c.candidates)))/float64(len(c.rows)))
 	})
 }
 
-// subtract returns y less the centred controls that are independent of the
-// columns of group, and how many parameters the first one uses.
-func (c controls) subtract(y, group *mat.Dense) (adjusted *mat.Dense, used int) {
-	adjusted = mat.DenseCopyOf(y)
-	if c.fits == nil {
-		return adjusted, 0
-	}
-	test, independent := newDependenceTest(group), map[int]bool{}
-	for k, fit := range c.fits[:y.RawMatrix().Cols] {
-		var free []int
-		var freeChart chart
-		for _, a := range fit.axes {
-			if _, known := independent[a]; !known {
-				independent[a] = test.passes(mat.Col(nil, c.chart[a].column, c.x), parameterLevel, true)
-			}
-			if independent[a] {
-				free, freeChart = append(free, a), append(freeChart, c.chart[a])
-			}
-		}
-		if free == nil {
-			continue
-		}
-		noise := fit.Marginal(normalAxes(len(c.chart)), free).At(freeChart.at(c.x)).RawMatrix().Data
+// subtract returns y less the noise from parameters that are independent of the
+// columns of group, and the share of the first column's variance that went.
+func (c controls) subtract(y, group *mat.Dense) (adjusted *mat.Dense, share float64) {
+	onSome, onAll := newDependenceTest(blas.Pick(group, c.rows)), newDependenceTest(group)
+	adjusted = fromColumns(y.RawMatrix().Cols, func(k int) []float64 {
 		column := mat.Col(nil, k, y)
-		before := stat.PopVariance(column, nil)
-		floats.Sub(column, noise)
-		floats.AddConst(stat.Mean(noise, nil), column)
-		// Many links, each too weak to see, can add up: a group may be the sum of the others.
-		if stat.PopVariance(column, nil) < 0.9*before && test.passes(noise, controlLevel, false) {
-			if adjusted.SetCol(k, column); k == 0 {
-				used = len(free)
+		whole := stat.PopVariance(column, nil)
+		least := whole
+		for _, noise := range c.fits[k].noises(c.fits[k].dependents(onSome)) {
+			quieter := floats.SubTo(make([]float64, len(column)), column, noise)
+			// Many links, each too weak to see, can add up: a group may be the sum of the others.
+			if variance := stat.PopVariance(quieter, nil); variance < 0.98*least && onAll.passes(noise, false) {
+				if column, least = quieter, variance; k == 0 {
+					share = 1 - least/whole
+				}
 			}
 		}
-	}
-	return adjusted, used
+		return column
+	})
+	return adjusted, share
 }
 
 // A dependenceTest holds centred, orthonormal functions of a group at the rows:
@@ -150,17 +187,22 @@ func newDependenceTest(group *mat.Dense) (t dependenceTest) {
 }
 
 // passes reports whether the mean of v, and if asked its spread, shows no
-// dependence on the group at the given level. Without any, n·R² is χ².
-func (t dependenceTest) passes(v []float64, level float64, spreadToo bool) bool {
+// dependence on the group. Without any, each overlap over its standard error is
+// normal. That error is White's (1980), since v's spread may vary with the group.
+func (t dependenceTest) passes(v []float64, spreadToo bool) bool {
 	if !varies(v) {
 		return true
 	}
 	_, standard := newAxis(0, v, nil)
 	statistic := 0.0
 	for k, q := range t.functions {
-		overlap := floats.Dot(standard, q)
-		statistic += overlap * overlap
-		if count := k + 1; (count == t.linear || count == len(t.functions)) && (distuv.ChiSquared{K: float64(count)}).Survival(statistic) < level {
+		var overlap, variance float64
+		for i, z := range standard {
+			overlap += z * q[i]
+			variance += z * q[i] * z * q[i]
+		}
+		statistic += overlap * overlap / max(variance, 1e-300)
+		if count := k + 1; (count == t.linear || count == len(t.functions)) && (distuv.ChiSquared{K: float64(count)}).Survival(statistic) < dependent {
 			return false
 		}
 	}
@@ -170,5 +212,5 @@ func (t dependenceTest) passes(v []float64, level float64, spreadToo bool) bool 
 	for i, z := range standard {
 		standard[i] = math.Abs(z)
 	}
-	return t.passes(standard, level, false)
+	return t.passes(standard, false)
 }

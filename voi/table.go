@@ -105,7 +105,7 @@ func (r *tableRoute) partial(ctx context.Context, group []string, count int) (ap
 		}
 	}
 	x, width := blas.Columns(r.x, columns), r.width(count)
-	y, used := r.controls.subtract(firstColumns(r.draws, width), x)
+	y, share := r.controls.subtract(firstColumns(r.draws, width), x)
 	fits, err := regressColumns(ctx, x, y)
 	if err != nil {
 		return appraisal{}, err
@@ -128,8 +128,8 @@ func (r *tableRoute) partial(ctx context.Context, group []string, count int) (ap
 	}
 	found, err := r.appraise(ctx, s, count)
 	found.choices = []nestquad.Choice{{Name: "regression", Value: fits[0].description}}
-	if used > 0 {
-		found.choices = append(found.choices, nestquad.Choice{Name: "controls", Value: fmt.Sprintf("%d parameters that are independent of the group", used)})
+	if share > 0 {
+		found.choices = append(found.choices, nestquad.Choice{Name: "controls", Value: fmt.Sprintf("parameters independent of the group took away %.0f%% of the variance", 100*share)})
 	}
 	return found, err
 }
@@ -144,36 +144,35 @@ func (r *tableRoute) appraise(ctx context.Context, s smoothing, count int) (appr
 
 // value estimates E max J − max E J from the fitted J.
 //
-// To first order its error is that of the mean, over the rows, of the outcome
-// under the fitted choice less the outcome under today's, whatever the regression.
+// The interval is that of the mean, over the rows, of the outcome under the
+// fitted choice less the outcome under today's. To first order that is the value
+// whatever the regression, and it does not rest on the controls.
 func (r *tableRoute) value(s smoothing, p pricing) span {
 	n, best := r.draws.RawMatrix().Rows, r.today(p)
-	var plain, shortfall, optimism float64
-	regrets, shifted := make([]moments, p.options), make([]float64, s.fitted.RawMatrix().Cols)
+	gains, regrets := make([]float64, p.options), make([]moments, p.options)
+	optimism, shifted := 0.0, make([]float64, s.fitted.RawMatrix().Cols)
 	for i := range n {
 		fitted := s.fitted.RawRowView(i)
 		choice := p.best(fitted, best)
-		plain += p.gain(fitted, choice, best) / float64(n)
 		for k := range regrets {
+			gains[k] += p.gain(fitted, choice, k) / float64(n)
 			regrets[k].add(p.gain(r.draws.RawRowView(i), choice, k))
 		}
-		if s.errors == nil {
-			continue
-		}
-		shortfall += p.gain(s.residuals.RawRowView(i), choice, best) / float64(n)
 		// The maximum is convex, so errors of either sign raise it.
-		for _, sign := range [...]float64{-1, 1} {
+		for sign := -1.0; sign <= 1 && s.errors != nil; sign += 2 {
 			floats.AddScaledTo(shifted, fitted, sign, s.errors.RawRowView(i))
 			optimism += p.gain(shifted, p.best(shifted, choice), choice) / float64(2*n)
 		}
 	}
-	v := span{plain - optimism, math.Inf(1), math.Inf(1)}
+	v := span{floats.Min(gains) - optimism, math.Inf(1), math.Inf(1)}
 	// The value is the least of the gains over each option, any of which may truly be the best.
-	for k, m := range regrets {
-		centre := v.estimate + p.gain(r.means, best, k)
-		v.low = min(v.low, centre-m.halfWidth()-optimism+min(shortfall, 0))
-		v.high = min(v.high, centre+m.halfWidth()+m.skewShift()+optimism+max(shortfall, 0))
+	for _, m := range regrets {
+		v.low = min(v.low, m.mean-m.halfWidth()-2*optimism)
+		v.high = min(v.high, m.mean+m.halfWidth()+m.skewShift())
 	}
+	// The estimate, which does use the controls, keeps a margin of its own.
+	margin := regrets[best].halfWidth()/2 + optimism
+	v.low, v.high = min(v.low, v.estimate-margin), max(v.high, v.estimate+margin)
 	if s.errors != nil {
 		v.high = max(v.high, r.boldest(s, p, best))
 	}
@@ -186,9 +185,8 @@ func (r *tableRoute) value(s smoothing, p pricing) span {
 // of the doubt. It matters where the fit seldom leaves today's choice, so that
 // the first-order error is near zero although the true choice may often differ.
 func (r *tableRoute) boldest(s smoothing, p pricing, best int) (high float64) {
-	n, doubts := len(s.leverages), p.spreads(s.residuals, best)
+	doubts := p.spreads(s.residuals, best)
 	for _, boldness := range [...]float64{1, 2} {
-		var gain float64
 		var regret moments
 		for i, leverage := range s.leverages {
 			fitted, choice, top := s.fitted.RawRowView(i), best, 0.0
@@ -197,10 +195,9 @@ func (r *tableRoute) boldest(s smoothing, p pricing, best int) (high float64) {
 					choice, top = k, v
 				}
 			}
-			gain += p.gain(fitted, choice, best) / float64(n)
 			regret.add(p.gain(r.draws.RawRowView(i), choice, best))
 		}
-		high = max(high, gain+regret.halfWidth())
+		high = max(high, regret.mean+regret.halfWidth())
 	}
 	return high
 }

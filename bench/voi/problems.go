@@ -59,5 +59,20 @@ var problems = []problem{
 		{"x5", 0, 22.460, 0.001, true},
 	}},
 	chemotherapy,
-	// OWN
+	{"examples/voi/screening.yaml", 25000, 1024, []quantity{
+		{"", 0, 30.478, 0.005, true},
+		{"benefit", 0, 24.7115, 0.0001, true},
+		{"late", 0, 0.9765, 0.0002, true},
+		{"specificity", 0, 0, 0.00001, true},
+		{"benefit,prevalence", 0, 26.1331, 0.0003, true},
+		{"", 100, 16.2514, 0.001, false},
+	}},
+	{"examples/voi/flood-wall.yaml", 1, 1024, []quantity{
+		{"", 0, 2.8316, 0.001, true},
+		{"surge", 0, 2.62237, 0.0001, true},
+		{"exposure", 0, 0.9812, 0.0003, true},
+		{"trend", 0, 0.27983, 0.00001, true},
+		{"rotten", 0, 0, 0, true},
+		{"", 10, 0.12368, 0.00001, false},
+	}},
 }

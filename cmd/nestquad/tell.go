@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 
@@ -46,7 +47,10 @@ func (a *app) tell(sheet, journal string, replace bool) (err error) {
 	} else {
 		a.onExit(file.Close)
 	}
-	receipt, err := simulator.Tell(journal, file, sheet, replace)
+	// In "ask | program | tell -", ask holds the journal until it starts to write.
+	results := bufio.NewReader(file)
+	_, _ = results.Peek(1) // Tell meets any error again
+	receipt, err := simulator.Tell(journal, results, sheet, replace)
 	if err != nil {
 		return err
 	}

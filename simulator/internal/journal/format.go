@@ -67,10 +67,16 @@ func (h Header) difference(want Header) string {
 
 // A Plan lists rows that are about to be evaluated.
 type Plan struct {
-	IDs    []ID        `json:"ids"`
-	Seeds  []int32     `json:"seeds"`
-	Points [][]float64 `json:"points"`
+	IDs    []ID    `json:"ids"`
+	Seeds  []int32 `json:"seeds"`
+	Points Points  `json:"points"`
 }
+
+// Points are written for people and other programs. A replay computes them afresh.
+type Points [][]float64
+
+// UnmarshalJSON skips the numbers, which would take most of the time to resume.
+func (*Points) UnmarshalJSON([]byte) error { return nil }
 
 // Results are the outputs of finished rows.
 type Results struct {

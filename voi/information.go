@@ -137,8 +137,12 @@ func (in *information) fitRule(ctx context.Context, width int) (outlook, error) 
 		}
 		o.rough = in.ofMarginal.at(o.learnt)
 	}
-	if remainder := blas.Block(in.remainder, 0, 0, ruleDraws, width); mat.Norm(remainder, 2) > 1e-7*mat.Norm(blas.Block(in.draws, 0, 0, ruleDraws, width), 2) {
-		in.ofResidual, err = regressColumns(ctx, learnt, remainder)
+	// The second regression takes the remainder, and whatever the first one missed.
+	var left mat.Dense
+	left.Sub(blas.Rows(o.marginal, 0, ruleDraws), blas.Rows(o.rough, 0, ruleDraws))
+	remainder := blas.Block(in.remainder, 0, 0, ruleDraws, width)
+	if left.Add(&left, remainder); mat.Norm(remainder, 2) > 1e-7*mat.Norm(blas.Block(in.draws, 0, 0, ruleDraws, width), 2) {
+		in.ofResidual, err = regressColumns(ctx, learnt, &left)
 	}
 	return o, err
 }

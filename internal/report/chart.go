@@ -78,8 +78,12 @@ func CheckPlotPath(path string) error {
 	if kind := strings.ToLower(filepath.Ext(path)); kind != ".svg" && kind != ".png" {
 		return nestquad.BadInput("cannot draw %s: the name must end in .svg or .png", path)
 	}
+	return checkFolder("draw", path)
+}
+
+func checkFolder(action, path string) error {
 	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
-		return nestquad.BadInput("cannot draw %s: there is no folder %s", path, filepath.Dir(path))
+		return nestquad.BadInput("cannot %s %s: there is no folder %s", action, path, filepath.Dir(path))
 	}
 	return nil
 }

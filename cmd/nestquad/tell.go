@@ -2,7 +2,9 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -49,7 +51,9 @@ func (a *app) tell(sheet, journal string, replace bool) (err error) {
 	}
 	// In "ask | program | tell -", ask holds the journal until it starts to write.
 	results := bufio.NewReader(file)
-	_, _ = results.Peek(1) // Tell meets any error again
+	if _, err := results.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return nestquad.BadInput("%w", err)
+	}
 	receipt, err := simulator.Tell(journal, results, sheet, replace)
 	if err != nil {
 		return err

@@ -22,9 +22,11 @@ type boundary interface {
 	margins(x *mat.Dense) []float64
 	// freedom is the number of parameters that the points had to fix.
 	freedom() int
+	// refit is the separator that finds the best boundary of the same form.
+	refit(ctx context.Context, x *mat.Dense, class []bool) boundary
 }
 
-// A separator returns a boundary that classes every row of x rightly, or nil.
+// A separator returns a boundary that classes the rows of x rightly, or nil.
 type separator func(ctx context.Context, x *mat.Dense, class []bool) boundary
 
 // A box is some thresholds on single axes, which all hold inside it.
@@ -55,6 +57,10 @@ func (b box) margins(x *mat.Dense) []float64 {
 		floats.Scale(-1, margins)
 	}
 	return margins
+}
+
+func (b box) refit(ctx context.Context, x *mat.Dense, class []bool) boundary {
+	return boxAround(b.inside)(ctx, x, class)
 }
 
 // boxAround returns the separator whose box holds the given class.
@@ -116,6 +122,7 @@ type surface struct {
 	degree       int
 	basis        gp.Basis
 	coefficients []float64
+	slack        float64 // the share of the points that may be on the wrong side
 }
 
 func newSurface(dim, degree int) surface {
@@ -129,11 +136,16 @@ func (q surface) margins(x *mat.Dense) []float64 {
 	return gp.Function{{Basis: q.basis, Coefficients: blas.Column(q.coefficients)}}.At(x).RawMatrix().Data
 }
 
+func (q surface) refit(ctx context.Context, x *mat.Dense, class []bool) boundary {
+	q.slack = 1
+	return q.separate(ctx, x, class)
+}
+
 // separate is a separator. On classes that can be parted, Newton's method drives
 // the logistic loss to zero along the direction of the widest margin.
 func (q surface) separate(ctx context.Context, x *mat.Dense, class []bool) boundary {
 	n, terms := len(class), q.basis.Len()
-	if n > 2048 && q.separate(ctx, blas.Rows(x, 0, n/4), class[:n/4]) == nil { // a quicker way to fail
+	if n > 2048 && q.slack == 0 && q.separate(ctx, blas.Rows(x, 0, n/4), class[:n/4]) == nil { // a quicker way to fail
 		return nil
 	}
 	signed := blas.MapRows(x, terms, q.basis.Fill)
@@ -157,16 +169,20 @@ func (q surface) separate(ctx context.Context, x *mat.Dense, class []bool) bound
 	for loss := lossAt(q.coefficients); loss > 0.05; {
 		step, err := newtonStep(ctx, signed, margins)
 		if err != nil {
-			return nil
+			break
 		}
 		previous, trial := loss, make([]float64, terms)
 		for length := 1.0; !(loss < previous) && length > 1e-4; length /= 2 {
 			loss = lossAt(floats.AddScaledTo(trial, q.coefficients, length, step))
 		}
 		if !(loss < 0.999*previous) {
-			return nil
+			break
 		}
 		q.coefficients = trial
+	}
+	lossAt(q.coefficients)
+	if wrong := floats.Count(func(m float64) bool { return m <= 0 }, margins); float64(wrong) > q.slack*float64(n) {
+		return nil
 	}
 	return q
 }

@@ -20,9 +20,8 @@ import (
 // jumps: a cost that falls due past a threshold, or an indicator of failure. No
 // smooth fit can follow the jump, but a few evaluations at the edge can place it.
 type gate struct {
-	edge     boundary  // its class true is where g varies
-	closed   []float64 // g outside
-	separate separator
+	edge   boundary  // its class true is where g varies
+	closed []float64 // g outside
 	// A gate on the variables sees them less centre and over spread; without those it sees base points.
 	centre, spread []float64
 	x              *mat.Dense // the evaluations, as it sees them
@@ -42,8 +41,10 @@ func (g *gate) margins(base, variables *mat.Dense) []float64 {
 	return g.edge.margins(g.features(base, variables))
 }
 
-// findGate returns the simplest gate that agrees with every evaluation, or nil.
-func findGate(ctx context.Context, e evaluations, warped bool) *gate {
+// findGate returns the simplest gate that agrees with every evaluation or, failing
+// that, one that disagrees only with a few probes. It returns nil if there is none.
+func findGate(ctx context.Context, design, probes evaluations, warped bool) *gate {
+	e := design.and(probes)
 	closed, count := commonestRow(e.y)
 	n := e.y.RawMatrix().Rows
 	fewest := min(count, n-count)
@@ -62,7 +63,7 @@ func findGate(ctx context.Context, e evaluations, warped bool) *gate {
 	var best *gate
 	most := min(n/12, fewest/2, mostCoefficients) // parameters that the evaluations can vouch for
 	try := func(g gate, separate separator) {
-		if g.edge, g.separate = separate(ctx, g.x, open), separate; g.edge != nil && g.edge.freedom() <= most {
+		if g.edge = separate(ctx, g.x, open); g.edge != nil && g.edge.freedom() <= most {
 			best, most = &g, g.edge.freedom()-1
 		}
 	}
@@ -74,6 +75,12 @@ func findGate(ctx context.Context, e evaluations, warped bool) *gate {
 				try(g, newSurface(dim, degree).separate)
 			}
 		}
+	}
+	if best == nil && probes.y != nil {
+		dim := onVariables.x.RawMatrix().Cols
+		q := newSurface(dim, affordableDegree(dim, highestDegree, most+1))
+		q.slack = 0.1 * float64(probes.y.RawMatrix().Rows) / float64(n)
+		try(onVariables, q.separate)
 	}
 	if best == nil || !best.jumps(e) {
 		return nil
@@ -157,11 +164,11 @@ func (g *gate) uncertainty(ctx context.Context, joint *measure.Joint, inner *emu
 		for k, i := range rows {
 			class[k] = g.open[i]
 		}
-		other := g.separate(ctx, blas.Pick(g.x, rows), class)
-		there := make([]float64, len(here)) // without a rival, all that is inside is in doubt
-		if other != nil {
-			there = other.margins(x)
+		other := g.edge.refit(ctx, blas.Pick(g.x, rows), class)
+		if other == nil {
+			return
 		}
+		there := other.margins(x)
 		for i, margin := range here {
 			if (margin > 0) != (there[i] > 0) {
 				floats.AddScaled(moves.RawRowView(b), -math.Copysign(share, margin), jumps.RawRowView(i))

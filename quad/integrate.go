@@ -163,11 +163,16 @@ func (in *integrator) growSample(ctx context.Context, size int) error {
 	if err := in.extendDesign(ctx, size-rounds*batch); err != nil {
 		return err
 	}
-	look := func() *gate { return findGate(ctx, in.design.and(in.probes), emulator.Warped(in.joint)) }
+	look := func() *gate { return findGate(ctx, in.design, in.probes, emulator.Warped(in.joint)) }
 	gate, density := look(), float64(len(in.weights))
 	for ; gate != nil && in.g.Used() < size; gate = look() {
-		// The batch covers a few times the band in which the edge may lie.
-		density = min(density*max(1.5, float64(batch)/float64(4*gate.edge.freedom())), poolEntries)
+		// The batch covers a few times the band in which the edge may lie, which is
+		// far wider where a curved surface only approximates it.
+		closer := max(1.5, float64(batch)/float64(4*gate.edge.freedom()))
+		if q, ok := gate.edge.(surface); ok && q.degree > 1 {
+			closer = min(closer, 3)
+		}
+		density = min(density*closer, poolEntries)
 		near, _, err := gate.nearEdge(in.joint, int(density), batch, points.Split(in.seed, edgeStream, in.g.Used()))
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package quad
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -57,6 +58,7 @@ type surrogate struct {
 
 	sample   emulator.Sample
 	emulator *emulator.Emulator
+	optimism float64 // how far its held-out residuals understate its error
 }
 
 func newSurrogate(joint *measure.Joint, solver gp.Solver, seed uint64) surrogate {
@@ -90,13 +92,46 @@ func (s *surrogate) fit(ctx context.Context, gate *gate) (err error) {
 	}
 	seed := points.Split(s.seed, pathStream)
 	if s.emulator == nil || (gate == nil) != (s.gate == nil) {
-		if s.emulator, err = emulator.Fit(ctx, s.sample, emulator.Survey(s.solver), nil, seed); err != nil {
+		if err := s.survey(ctx, seed); err != nil {
 			return err
 		}
 	}
-	s.gate = gate
-	s.emulator, err = emulator.Fit(ctx, s.sample, emulator.Thorough(len(rows), s.solver), s.emulator, seed)
+	effort := emulator.Thorough(len(rows), s.solver)
+	// Behind a gate the integral has no closed form and converges slowly, so a cheap fit
+	// that is good enough beats a better one.
+	if s.gate = gate; gate != nil && s.misfit(0, len(rows)) < 1e-3 {
+		effort.KernelPoints = 128
+	}
+	s.emulator, err = emulator.Fit(ctx, s.sample, effort, s.emulator, seed)
 	return err
+}
+
+// survey takes a first look at every kind of fit, without the last quarter of the
+// points. The winner of a race flatters itself, and they show by how much.
+func (s *surrogate) survey(ctx context.Context, seed uint64) (err error) {
+	sample, n := s.sample, len(s.sample.Weights)
+	if s.optimism = 1; n >= 64 {
+		sample.Unseen = n / 4
+	}
+	if s.emulator, err = emulator.Fit(ctx, sample, emulator.Survey(s.solver), nil, seed); err == nil && sample.Unseen > 0 {
+		const rounding, most = 1e-13, 4
+		s.optimism = min(max(1, s.misfit(n-sample.Unseen, n)/(s.misfit(0, n-sample.Unseen)+rounding)), most)
+	}
+	return err
+}
+
+// misfit is the mean size of the held-out residuals in some rows of the sample,
+// relative to the output's spread, for the output where that is largest.
+func (s *surrogate) misfit(from, to int) (largest float64) {
+	_, spreads := columnScales(s.sample.Y)
+	for k, spread := range spreads {
+		sizes := mat.Col(nil, k, blas.Rows(s.emulator.HeldOut, from, to))
+		for i, v := range sizes {
+			sizes[i] = math.Abs(v)
+		}
+		largest = max(largest, stat.Mean(sizes, s.sample.Weights[from:to])/spread)
+	}
+	return largest
 }
 
 const fewestInside = 4
@@ -142,7 +177,7 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 	if err != nil {
 		return e, err
 	}
-	total := floats.Sum(s.weights)
+	total, outermost := floats.Sum(s.weights), s.outermost()
 	inside, widest := floats.Sum(s.sample.Weights)/total, 0.0 // the most that any standard error is multiplied by
 	for k := range outputs {
 		only := mat.NewDense(n, outputs, nil)
@@ -151,9 +186,13 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 		}
 		c := s.emulator.Correct(s.sample.Weights, only)
 		e.means[k] = c.Shift
-		e.halfWidths[k] = max(c.HalfWidth(), emulator.StudentFactor(emulator.Paths)*floats.Norm(mat.Col(nil, k, paths), 2)/math.Sqrt(emulator.Paths))
-		// Residuals that lean one way, as they do in a tail that the fit cannot follow, are a bias.
-		e.halfWidths[k] += math.Abs(inside * stat.Mean(mat.Col(nil, k, s.emulator.HeldOut), s.sample.Weights))
+		e.halfWidths[k] = s.optimism * max(c.HalfWidth(), emulator.StudentFactor(emulator.Paths)*floats.Norm(mat.Col(nil, k, paths), 2)/math.Sqrt(emulator.Paths))
+		// Residuals that lean one way are a bias, and so is the error beyond the outermost points.
+		heldOut := mat.Col(nil, k, s.emulator.HeldOut)
+		e.halfWidths[k] += math.Abs(inside * stat.Mean(heldOut, s.sample.Weights))
+		for _, i := range outermost {
+			e.halfWidths[k] += extrapolation * math.Abs(heldOut[i]) * s.sample.Weights[i] / total
+		}
 		if c.StdErr > 0 {
 			widest = max(widest, e.halfWidths[k]/c.StdErr)
 		}
@@ -171,11 +210,31 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 		}
 		e = e.plus(edge)
 	}
-	integral, err := s.integral(ctx, floats.ScaleTo(make([]float64, outputs), 0.1, e.halfWidths), len(s.weights))
+	integral, err := s.integral(ctx, floats.ScaleTo(make([]float64, outputs), 0.03, e.halfWidths), len(s.weights))
 	if err != nil {
 		return e, err
 	}
 	return e.plus(integral), nil
+}
+
+// extrapolation is how far the error beyond the outermost points may pass theirs,
+// set by the lognormal case of "go run ./bench/quad other".
+const extrapolation = 3
+
+// outermost lists the points of the sample that lie farthest out along the normal axes.
+func (s *surrogate) outermost() []int {
+	if !slices.Contains(s.bases, measure.StandardNormal) {
+		return nil
+	}
+	closeness := make([]float64, len(s.sample.Weights))
+	for i := range closeness {
+		for a, z := range s.sample.Base.RawRowView(i) {
+			if s.bases[a] == measure.StandardNormal {
+				closeness[i] -= z * z
+			}
+		}
+	}
+	return smallest(closeness, 12)
 }
 
 // cliffs is the error from steep steps of the emulator that fall between the

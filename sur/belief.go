@@ -18,8 +18,8 @@ import (
 // interval for a uniform variable, and the normal score for any other. It is
 // safe for concurrent use, and valid until its Loop is told more.
 //
-// For an Optimizer without noise, values far from the best may be compressed;
-// Study.Predict undoes that.
+// For an Optimizer or an Excursion without noise, it may be of a logarithm of the
+// function that keeps the best value or the level. Study.Predict undoes that.
 type Belief struct {
 	space     *space
 	posterior *gp.Posterior

@@ -59,7 +59,7 @@ func (l *Loop) noiseTests(n int) (repeats [][]float64) {
 	}
 	start := l.values[:min(len(l.values), l.options.Initial)]
 	wanted := 1
-	if len(slices.Compact(slices.Sorted(slices.Values(start)))) < len(start) || !slices.ContainsFunc(start, func(v float64) bool { return v != math.Round(v) }) {
+	if distinctCount(start) < len(start) || !slices.ContainsFunc(start, func(v float64) bool { return v != math.Round(v) }) {
 		wanted = min(len(start), 4)
 	}
 	// The extremes come first: they are the likeliest to be flukes.

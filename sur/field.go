@@ -1,15 +1,14 @@
 package sur
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
 
 	gonum "gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	lapack "gonum.org/v1/gonum/lapack/gonum"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad/blas"
@@ -179,12 +178,14 @@ func (f *Field) pathOutcomes(site int) []float64 {
 
 // draw returns an even number of paths, in antithetic pairs.
 func (f *Field) draw(count int) *mat.Dense {
-	paths, random := mat.NewDense(count, f.Len(), nil), rand.New(rand.NewPCG(f.belief.seed, 0))
-	half := blas.Rows(paths, 0, count/2).RawMatrix()
-	for i := range count / 2 * f.Len() {
-		half.Data[i] = random.NormFloat64()
+	paths := mat.NewDense(count, f.Len(), nil)
+	if root := f.root(); root != nil {
+		normals, random := make([]float64, count/2*root.RawMatrix().Rows), rand.New(rand.NewPCG(f.belief.seed, 0))
+		for i := range normals {
+			normals[i] = random.NormFloat64()
+		}
+		blas.AddProduct(blas.Rows(paths, 0, count/2), 1, mat.NewDense(count/2, root.RawMatrix().Rows, normals), root)
 	}
-	blas64.Trmm(gonum.Right, gonum.NoTrans, 1, f.root(), half)
 	for s := range count / 2 {
 		floats.SubTo(paths.RawRowView(count/2+s), f.Mean, paths.RawRowView(s))
 		floats.Add(paths.RawRowView(s), f.Mean)
@@ -192,21 +193,23 @@ func (f *Field) draw(count int) *mat.Dense {
 	return paths
 }
 
-// root returns U with UᵀU the covariance. Crowded sites make that singular, so
-// each variance is raised by the least fraction that lets it factor.
-func (f *Field) root() blas64.Triangular {
-	n := f.Len()
-	u := mat.NewDense(n, n, nil)
-	for fraction := 1e-10; fraction < float64(100*n); fraction *= 30 {
-		u.Copy(f.Covariance())
-		for i, v := range f.Variance {
-			u.Set(i, i, max(v*(1+fraction), 1e-300))
-		}
-		if blas.Cholesky(context.Background(), blas64.Symmetric{Uplo: gonum.Upper, N: n, Stride: n, Data: u.RawMatrix().Data}) {
-			break
+// root returns R with RᵀR the covariance, or nil if that is zero. Crowded sites
+// make it singular, so the factorisation pivots, and stops at the rounding level.
+func (f *Field) root() *mat.Dense {
+	n, tolerance := f.Len(), max(f.belief.floor(), 1e-10*floats.Max(f.Variance))
+	if floats.Max(f.Variance) <= tolerance {
+		return nil
+	}
+	u, pivots := mat.DenseCopyOf(f.Covariance()), make([]int, n)
+	rank, _ := lapack.Implementation{}.Dpstrf(gonum.Upper, n, u.RawMatrix().Data, n, pivots, tolerance, make([]float64, 2*n))
+	root := mat.NewDense(rank, n, nil)
+	for i := range rank {
+		from, to := u.RawRowView(i), root.RawRowView(i)
+		for j := i; j < n; j++ {
+			to[pivots[j]] = from[j]
 		}
 	}
-	return blas64.Triangular{Uplo: gonum.Upper, Diag: gonum.NonUnit, N: n, Stride: n, Data: u.RawMatrix().Data}
+	return root
 }
 
 // including returns a Field in which every candidate is a site, and their

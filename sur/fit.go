@@ -23,6 +23,7 @@ type model struct {
 	nodes, values []float64
 	noisy         bool
 	warp          warp
+	decades       int // the warp's strength
 
 	design            *gp.Design
 	refitted, renewed int // the number of values at the last refit, and at the last from scratch
@@ -34,7 +35,7 @@ func (m *model) node(i int) []float64 { return m.nodes[i*m.space.dim():][:m.spac
 func (m *model) add(x []float64, value float64) {
 	for i, earlier := range m.values {
 		if !m.noisy && !m.options.Exact && slices.Equal(x, m.node(i)) && math.Abs(value-earlier) > 1e-12*math.Abs(value) {
-			m.noisy, m.design, m.warp = true, nil, warp{}
+			m.noisy, m.design, m.warp, m.decades = true, nil, noWarp{}, 0
 		}
 	}
 	m.nodes, m.values, m.belief = append(m.nodes, x...), append(m.values, value), nil
@@ -51,19 +52,18 @@ func (m *model) update(ctx context.Context) (*Belief, error) {
 		return m.belief, nil
 	}
 	x := mat.NewDense(n, m.space.dim(), slices.Clip(m.nodes))
-	noise := m.space.relativeNoise(x)
 	if m.design == nil || m.options.Prior == nil && n > m.refitted+m.refitted/20 {
-		if err := m.refit(ctx, x, noise); err != nil {
+		if err := m.refit(ctx, x); err != nil {
 			return nil, err
 		}
 	}
 	for i := m.design.Len(); i < n; i++ {
-		if err := m.design.Append(ctx, m.node(i), noise[i]); err != nil {
+		if err := m.design.Append(ctx, m.node(i), m.space.relativeNoise(asRow(m.node(i)))[0]); err != nil {
 			m.design = nil
 			return nil, err
 		}
 	}
-	values, _ := m.warp.apply(m.values)
+	values, _ := m.warp.apply(m.values, m.decades)
 	posterior := m.design.Condition(blas.Column(values))
 	amplitude := cmp.Or(m.options.Amplitude, posterior.Amplitudes[0])
 	if !(amplitude < 1e300) {
@@ -73,12 +73,18 @@ func (m *model) update(ctx context.Context) (*Belief, error) {
 	return m.belief, nil
 }
 
-func (m *model) refit(ctx context.Context, x *mat.Dense, noise []float64) error {
-	prior, err := m.choose(ctx, x, noise)
+func (m *model) refit(ctx context.Context, x *mat.Dense) error {
+	m.space.learned = nil
+	prior, err := m.choose(ctx, x)
+	if err == nil && m.noisy && m.options.Noise == nil && m.options.Prior == nil {
+		if m.space.learned, err = m.learnNoise(ctx, x, prior); m.space.learned != nil {
+			prior, err = m.choose(ctx, x)
+		}
+	}
 	if err != nil {
 		return err
 	}
-	prior.Noise = noise
+	prior.Noise = m.space.relativeNoise(x)
 	m.design, err = gp.NewDesign(ctx, x, prior, dense)
 	m.refitted = len(m.values)
 	return err
@@ -91,11 +97,11 @@ var families = []kernels.Family{kernels.Matern32, kernels.Matern52, kernels.Mate
 // exactNugget only keeps crowded nodes from spoiling the factorisation.
 const exactNugget = 1e-12
 
-func (m *model) choose(ctx context.Context, x *mat.Dense, noise []float64) (gp.Prior, error) {
+func (m *model) choose(ctx context.Context, x *mat.Dense) (gp.Prior, error) {
 	if m.options.Prior != nil {
 		return *m.options.Prior, nil
 	}
-	search, values := gp.Search{Families: families, Noise: noise}, m.values
+	search, values := gp.Search{Families: families, Noise: m.space.relativeNoise(x)}, m.values
 	if !m.noisy {
 		// A repeat of an exact value is no evidence, but the likelihood would count it.
 		rows := distinctRows(x)
@@ -107,8 +113,8 @@ func (m *model) choose(ctx context.Context, x *mat.Dense, noise []float64) (gp.P
 	} else {
 		m.renewed = len(m.values)
 	}
-	fit := func(w warp) (fitted, error) {
-		warped, logJacobian := w.apply(values)
+	fit := func(decades int) (fitted, error) {
+		warped, logJacobian := m.warp.apply(values, decades)
 		prior, err := gp.Choose(ctx, x, blas.Column(warped), search)
 		if err != nil {
 			return fitted{}, err
@@ -117,27 +123,36 @@ func (m *model) choose(ctx context.Context, x *mat.Dense, noise []float64) (gp.P
 		f.score += logJacobian
 		return f, err
 	}
-	if search.Start != nil || m.warp.sense == 0 {
-		f, err := fit(m.warp)
+	// A density says nothing of a plateau, which a warp could squeeze to any score.
+	plateau := 10*distinctCount(values) < 9*len(values)
+	if plateau {
+		m.decades = 0
+	}
+	if plateau || search.Start != nil || m.warp == (noWarp{}) {
+		f, err := fit(m.decades)
 		return f.prior, err
 	}
 	// The warp grows from none for as long as the values clearly ask for more.
 	var best fitted
 	for decades := range mostDecades + 1 {
-		trial := warp{m.warp.sense, decades}
-		f, err := fit(trial)
+		f, err := fit(decades)
 		if err != nil || decades > 0 && !(f.score > best.score+clearly) {
 			return best.prior, err
 		}
-		best, m.warp = f, trial
+		best, m.decades = f, decades
 	}
 	return best.prior, nil
 }
 
-// A fitted prior has a score: the log density of each value given the others, summed.
+func distinctCount(values []float64) int {
+	return len(slices.Compact(slices.Sorted(slices.Values(values))))
+}
+
+// A fitted prior is judged by how well it predicts each value from the others.
 type fitted struct {
-	prior gp.Prior
-	score float64
+	prior     gp.Prior
+	score     float64   // the sum of the log densities
+	surprises []float64 // the squared standardised residuals
 }
 
 // clearly is the difference in score that counts as evidence.
@@ -152,7 +167,8 @@ func scored(ctx context.Context, x *mat.Dense, values []float64, prior gp.Prior)
 	residuals, variances := posterior.LeaveOneOut()
 	for i, v := range variances {
 		v *= posterior.Amplitudes[0]
-		f.score -= (math.Log(v) + residuals.At(i, 0)*residuals.At(i, 0)/v) / 2
+		f.surprises = append(f.surprises, residuals.At(i, 0)*residuals.At(i, 0)/v)
+		f.score -= (math.Log(v) + f.surprises[i]) / 2
 	}
 	return f, nil
 }

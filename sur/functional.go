@@ -70,24 +70,6 @@ func outcomeRule(side int, step float64) (outcomes, weights []float64) {
 	return outcomes, weights
 }
 
-// LargestVariance is H = max var ξ(x), for learning the whole function.
-type LargestVariance struct{}
-
-// Uncertainty implements Functional.
-func (LargestVariance) Uncertainty(f *Field) float64 { return floats.Max(f.Variance) }
-
-// Gains implements Criterion. The next variances do not depend on the outcome.
-func (h LargestVariance) Gains(sites *Field) GainFunc {
-	now := h.Uncertainty(sites)
-	return sites.eachCandidate(func(slopes []float64) float64 {
-		next := 0.0
-		for i, b := range slopes {
-			next = max(next, sites.Variance[i]-b*b)
-		}
-		return now - next
-	})
-}
-
 func logarithms(gains GainFunc) GainFunc {
 	return func(candidates *Field) []float64 {
 		values := gains(candidates)

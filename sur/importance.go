@@ -38,7 +38,7 @@ func (q proposal) sample(b *Belief, level float64, n int, seed uint64) pool {
 		components += shiftedComponents
 	}
 	z := measure.FromUnit(points.Take(points.NewSobol(dim, seed), 0, n), slices.Repeat([]measure.Base{measure.StandardNormal}, dim))
-	p := pool{normals: z, points: mat.NewDense(n, dim, nil), weights: make([]float64, n)}
+	p := pool{normals: z, weights: make([]float64, n)}
 	var halfNorms []float64
 	for k := range components - len(stretches) {
 		halfNorms = append(halfNorms, floats.Dot(q.centres.RawRowView(k), q.centres.RawRowView(k))/2)
@@ -59,14 +59,10 @@ func (q proposal) sample(b *Belief, level float64, n int, seed uint64) pool {
 				ratio += math.Exp(floats.Dot(row, q.centres.RawRowView(k)) - half)
 			}
 			p.weights[i] = float64(components) / (ratio * float64(n))
-			for a, base := range b.space.bases {
-				if p.points.Set(i, a, row[a]); base == measure.UnitUniform {
-					p.points.Set(i, a, normalCDF(row[a]))
-				}
-			}
 		}
 	})
-	p.scores = b.apply(func(f *Field) []float64 { return scores(f, level) }, b.space.clamp(p.points))
+	p.points = b.space.fromScores(z)
+	p.scores = b.apply(func(f *Field) []float64 { return scores(f, level) }, p.points)
 	return p
 }
 
@@ -94,9 +90,43 @@ func fitProposal(b *Belief, level float64, rounds, n int) (q proposal, side floa
 		}
 		if masses := p.masses(side); floats.Sum(masses) > 0 {
 			q.centres = clusterCentres(p.normals, masses, points.Split(b.seed, seedClouds, round))
+			for k := round % 2; k < shiftedComponents; k += 2 {
+				toDesignPoint(q.centres.RawRowView(k), b, level, side)
+			}
 		}
 	}
 	return q, side
+}
+
+// toDesignPoint moves the normal scores z to the likeliest point nearby where the
+// rare side begins, if the iteration of Hasofer, Lind, Rackwitz and Fiessler finds one.
+// In many dimensions a few weighted points cannot locate it.
+func toDesignPoint(z []float64, b *Belief, level, side float64) {
+	const step, iterations = 0.05, 4
+	dim := len(z)
+	at, gradient, probes := slices.Clone(z), make([]float64, dim), mat.NewDense(dim+1, dim, nil)
+	for range iterations {
+		for a := range dim + 1 {
+			if probes.SetRow(a, at); a < dim {
+				probes.Set(a, a, at[a]+step)
+			}
+		}
+		means := b.mean(b.space.fromScores(probes))
+		for a := range gradient {
+			gradient[a] = (means[a] - means[dim]) / step
+		}
+		next := floats.ScaleTo(make([]float64, dim), (floats.Dot(gradient, at)-means[dim]+level)/floats.Dot(gradient, gradient), gradient)
+		if !(floats.Norm(next, 2) < 2*farthestScore) {
+			return
+		}
+		moved := floats.Distance(next, at, 2)
+		if at = next; moved < 0.3 {
+			if side*floats.Dot(gradient, at) > 0 {
+				copy(z, at)
+			}
+			return
+		}
+	}
 }
 
 // clusterCentres fits the means of an even mixture of unit normals to weighted

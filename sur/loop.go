@@ -58,7 +58,7 @@ func NewLoop(variables *measure.Joint, h Functional, options Options) (*Loop, er
 			return nil, err
 		}
 	}
-	optimizer, optimizing := h.(Optimizer)
+	_, optimizing := h.(Optimizer)
 	s, err := newSpace(variables, optimizing, options.Noise)
 	if err != nil {
 		return nil, err
@@ -71,8 +71,8 @@ func NewLoop(variables *measure.Joint, h Functional, options Options) (*Loop, er
 	}
 	noisy := options.Noise != nil || !options.Exact && (s.hasRandomAxes() || options.Prior != nil && options.Prior.Nugget > 0)
 	l := &Loop{model: model{space: s, options: options, noisy: noisy}, functional: h, status: nestquad.StatusData}
-	if optimizing && !noisy {
-		l.warp.sense = optimizer.sense()
+	if l.warp = (noWarp{}); !noisy && options.Prior == nil {
+		l.warp = warpFor(h)
 	}
 	return l, nil
 }

@@ -25,7 +25,8 @@ type Options struct {
 
 	// Exact promises that the same point always gives the same value. Noise gives
 	// the noise variance at a point, up to a factor that is fitted, and must be
-	// safe for concurrent use. With neither, the start repeats a point to find out.
+	// safe for concurrent use. With neither, the start repeats a point to find out,
+	// and the shape of any noise is learned.
 	Exact bool
 	Noise func(variables []float64) float64
 

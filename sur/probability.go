@@ -90,9 +90,10 @@ func probability(ctx context.Context, b *Belief, level float64, wanted sense) (f
 		}
 		rare = stat.Mean(means, nil)
 		below, above := reaches(rare, rareDraws(p.doubtfulSites(b, 768), level, side, stat.Mean(wideMeans, nil)))
-		sampling := emulator.StudentFactor(replicates-1) * stat.StdDev(means, nil) / math.Sqrt(replicates)
+		// Importance weights are skewed, so a few replicates understate their error.
+		sampling := 1.5 * emulator.StudentFactor(replicates-1) * stat.StdDev(means, nil) / math.Sqrt(replicates)
 		low, high = rare-math.Hypot(below, sampling), rare+math.Hypot(above, sampling)
-		if sampling < (below+above)/4 { // a larger pool would not narrow the interval
+		if sampling < (below+above)/3 { // a larger pool would not narrow the interval
 			break
 		}
 	}

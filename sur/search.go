@@ -42,6 +42,11 @@ func planFor(h Functional, b *Belief) plan {
 	if p, ok := h.(planner); ok {
 		return p.plan(b)
 	}
+	return evenPlan(h, b)
+}
+
+// evenPlan takes a sample of the variables as candidates, and as sites with the nodes.
+func evenPlan(h Functional, b *Belief) plan {
 	sample := b.space.sample(siteCount, points.Split(b.seed, seedSites))
 	p := plan{sites: b.At(stack(sample, b.Nodes())), candidates: sample}
 	for i := range p.sites.Weights {

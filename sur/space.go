@@ -33,7 +33,8 @@ type space struct {
 	columns      []int          // the variable that each belongs to
 	bases        []measure.Base // of the chosen axes
 	lower, upper []float64
-	noise        func(variables []float64) float64
+	noise        func(variables []float64) float64 // the caller's, if any
+	learned      *noiseShape                       // otherwise, if the noise is uneven
 }
 
 const (
@@ -91,6 +92,17 @@ func (s *space) clamp(x *mat.Dense) *mat.Dense {
 		}
 	}
 	return x
+}
+
+// fromScores returns the points whose normal scores are the rows of z.
+func (s *space) fromScores(z *mat.Dense) *mat.Dense {
+	x := mat.DenseCopyOf(z)
+	for a, base := range s.bases {
+		for i := 0; base == measure.UnitUniform && i < x.RawMatrix().Rows; i++ {
+			x.Set(i, a, normalCDF(x.At(i, a)))
+		}
+	}
+	return s.clamp(x)
 }
 
 // sample returns n scrambled Sobol points of the base measure.
@@ -151,9 +163,12 @@ func (s *space) locate(variables []float64) ([]float64, error) {
 	return x, nil
 }
 
-// relativeNoise is the caller's noise variance at each row of x: NaN where the
-// variables are undefined.
+// relativeNoise is the noise variance at each row of x, up to a factor: NaN
+// where the variables are undefined.
 func (s *space) relativeNoise(x *mat.Dense) []float64 {
+	if s.learned != nil {
+		return s.learned.at(x, false)
+	}
 	noise := slices.Repeat([]float64{1}, x.RawMatrix().Rows)
 	if s.noise == nil {
 		return noise

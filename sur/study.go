@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/measure"
@@ -25,14 +24,17 @@ type Study struct {
 	Values []float64  `json:"-"`
 	Belief *Belief    `json:"-"`
 
-	warp warp
+	warp    warp
+	decades int
 }
 
 // Predict returns the posterior median of the function at each row of x, in base
 // coordinates, and the ends of a 95% band.
 func (s Study) Predict(x *mat.Dense) (median, low, high []float64) {
 	at := func(z float64) []float64 {
-		return s.warp.undo(s.Belief.apply(func(f *Field) []float64 { return floats.AddScaledTo(f.Mean, f.Mean, z, f.deviations()) }, x), s.Values)
+		quantiles := s.Belief.apply(func(f *Field) []float64 { return floats.AddScaledTo(f.Mean, f.Mean, z, f.deviations()) }, x)
+		s.warp.undo(quantiles, s.Values, s.decades)
+		return quantiles
 	}
 	return at(0), at(-1.96), at(1.96)
 }
@@ -51,20 +53,23 @@ func (l *Loop) study(ctx context.Context) (Study, error) {
 	if err != nil {
 		return Study{}, err
 	}
-	s := Study{Names: l.space.names(), Values: slices.Clone(l.values), Belief: b, warp: l.warp}
+	s := Study{Names: l.space.names(), Values: slices.Clone(l.values), Belief: b, warp: l.warp, decades: l.decades}
 	if s.Points, err = b.Variables(b.Nodes()); err != nil {
 		return Study{}, err
 	}
 	s.Result = nestquad.Result{Evaluations: len(l.values), Method: fmt.Sprint(l.functional), Status: l.status, Seed: l.options.Seed}
 	s.Trace = append(l.Trace(), Step{Evaluations: len(l.values), Uncertainty: l.functional.Uncertainty(planFor(l.functional, b).sites)})
 	s.Chose("kernel", "%v", b.posterior.Design.Prior().Kernel)
-	if l.noisy {
-		s.Chose("noise", "sd %.2g", math.Sqrt(stat.Mean(b.marginals(b.Nodes()).Noise, nil)))
-	} else {
+	switch noise := b.marginals(b.Nodes()).Noise; {
+	case !l.noisy:
 		s.Chose("noise", "none")
+	case floats.Min(noise) == floats.Max(noise):
+		s.Chose("noise", "sd %.3g", math.Sqrt(noise[0]))
+	default:
+		s.Chose("noise", "sd from %.3g to %.3g", math.Sqrt(floats.Min(noise)), math.Sqrt(floats.Max(noise)))
 	}
-	if l.warp.decades > 0 {
-		s.Chose("scale", "logarithmic, away from the best value")
+	if l.decades > 0 {
+		s.Chose("scale", "logarithmic")
 	}
 	if l.options.MinGain > 0 && l.status == nestquad.StatusBudget {
 		s.Warn("the budget ran out before the expected gain fell below %g", l.options.MinGain)

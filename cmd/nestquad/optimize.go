@@ -2,10 +2,13 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/internal/report"
@@ -88,7 +91,12 @@ func (f *optimizeFlags) run(cmd *cobra.Command, a *app, path string) error {
 	}
 	place := make([]string, len(best.X))
 	for i, v := range best.X {
-		place[i] = fmt.Sprintf("%s = %s", best.Names[i], report.Significant(v, 7))
+		// A narrow range far from zero needs more digits.
+		tried, digits := mat.Col(nil, i, best.Points), 7
+		if span := floats.Max(tried) - floats.Min(tried); span > 0 && math.Abs(v) > span {
+			digits += int(math.Log10(math.Abs(v) / span))
+		}
+		place[i] = fmt.Sprintf("%s = %s", best.Names[i], report.Significant(v, min(digits, 17)))
 	}
 	if err := a.printResult(best.Result, best, nestquad.Choice{Name: "at", Value: strings.Join(place, ", ")}); err != nil {
 		return err

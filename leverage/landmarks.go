@@ -59,9 +59,8 @@ func (g *grower) grow(ctx context.Context) error {
 	for {
 		want, pool := g.block(), open
 		size := max(1024, 6*want)
-		// With only a rank to reach, a wide sample sets the level once surveys grow dear.
 		relevel := everyNode
-		if everyNode && !exhausted && (want == 0 || g.Tolerance == 0 && g.Len() > g.MaxRank/4) {
+		if everyNode && !exhausted && g.nearlyFull() { // a wide sample sets the level instead
 			everyNode, size = false, 4*size
 		}
 		if !everyNode && size < len(open) {
@@ -104,6 +103,12 @@ func (g *grower) grow(ctx context.Context) error {
 		g.divide = blas.NewRightSolver(g.u, g.Residual/slices.Max(g.diagonal)/slack)
 	}
 	return nil
+}
+
+// nearlyFull marks the ranks at which a survey of every node costs much and can
+// change little. They start sooner when there is only a rank to reach.
+func (g *grower) nearlyFull() bool {
+	return 4*g.Len() > 3*g.MaxRank || g.Tolerance == 0 && 4*g.Len() > g.MaxRank
 }
 
 // hopeless extrapolates the last round's fall geometrically. That is optimistic,

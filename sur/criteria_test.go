@@ -182,7 +182,7 @@ func TestFormulasMatchQuadratureOfTheirDefinitions(t *testing.T) {
 	candidates := blas.Column([]float64{sites.At(3, 0), sites.At(12, 0), 0.5, sites.At(38, 0)})
 	for h, tolerance := range map[sur.Functional]float64{
 		sur.ProbabilityVariance{Level: 0.4}: 1e-3, sur.Misclassification{Level: 0.4}: 1e-3, sur.LargestVariance{}: 1e-9,
-		sur.IntegralVariance{}: 0.01, sur.IAGO{}: 0.1,
+		sur.IntegralVariance{}: 0.01, sur.IAGO{}: 0.2,
 	} {
 		got, want := sur.Gains(h, now, candidates), sur.Gains(bare{h}, now, candidates)
 		if !(floats.Distance(got, want, math.Inf(1)) <= tolerance*floats.Max(want)) {

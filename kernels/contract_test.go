@@ -72,6 +72,12 @@ type pair struct {
 
 func separableKernels() []kernels.Separable {
 	all := []kernels.Separable{kernels.Brownian{}, kernels.Brownian{Offset: 0.7}}
+	for order := range 3 {
+		all = append(all, kernels.PeriodicSobolev{Order: order + 1})
+	}
+	for smoothness := range 4 {
+		all = append(all, kernels.Wendland{Smoothness: smoothness, Supports: []float64{1.5, 2.5}})
+	}
 	for _, family := range kernels.Families() {
 		all = append(all, kernels.Product{Family: family, Lengthscales: []float64{0.6, 1.7}})
 	}

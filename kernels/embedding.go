@@ -49,21 +49,6 @@ func EmbedEmpirical(k Kernel, atoms *mat.Dense, weights []float64) (Embedding, e
 // Combination returns the function Σ_j weights[j]·k(·, centre_j), which gives a
 // value for each row of its argument.
 func Combination(k Kernel, centres *mat.Dense, weights []float64) func(x *mat.Dense) []float64 {
-	const height, width = 64, 512 // a block that stays in the second-level cache
-	sections, weights := k.Sections(centres), slices.Clone(weights)
-	return func(x *mat.Dense) []float64 {
-		sums := make([]float64, x.RawMatrix().Rows)
-		blas.Tiles(len(sums), 8*height, func(from, to int) {
-			buffer := make([]float64, min(height, to-from)*min(width, len(weights)))
-			for i := from; i < to; i += height {
-				for j := 0; j < len(weights); j += width {
-					rows, cols := min(height, to-i), min(width, len(weights)-j)
-					block := mat.NewDense(rows, cols, buffer[:rows*cols])
-					sections(block, blas.Rows(x, i, i+rows), j)
-					blas.AddProduct(blas.Column(sums[i:i+rows]), 1, block, blas.Column(weights[j:j+cols]))
-				}
-			}
-		})
-		return sums
-	}
+	column := blas.Column(slices.Clone(weights))
+	return func(x *mat.Dense) []float64 { return Times(k, x, centres, column).RawMatrix().Data }
 }

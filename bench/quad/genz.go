@@ -20,6 +20,7 @@ import (
 var (
 	only      = flag.String("only", "", "run only the cases whose label matches this pattern")
 	verbose   = flag.Bool("v", false, "print each run")
+	harder    = flag.Float64("harder", 1, "multiply the Genz families' rates by this")
 	firstSeed = flag.Uint64("seed", 1, "the first seed of the genz and other studies")
 )
 
@@ -92,6 +93,7 @@ func genzStudy() {
 		for _, dim := range []int{1, 2, 5, 10} {
 			var here tally
 			for _, family := range genz.Families {
+				family.Difficulty *= *harder
 				t := runCase(family.Name, genz.Cube(dim), budget, func(seed uint64) (nestquad.Func, float64) { return family.Draw(dim, seed) })
 				if all.merge(t); family.Smooth {
 					here.merge(t)

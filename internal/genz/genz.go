@@ -17,12 +17,12 @@ import (
 
 // A Family is a kind of integrand.
 type Family struct {
-	Name   string
-	Smooth bool
+	Name       string
+	Smooth     bool
+	Difficulty float64 // the sum of the rates a
 
-	difficulty float64 // the sum of the rates a, as Novak and Ritter (1996) set it
-	value      func(a, u, x []float64) float64
-	integral   func(a, u []float64) float64
+	value    func(a, u, x []float64) float64
+	integral func(a, u []float64) float64
 }
 
 // product makes a family of the product over axes of factor, whose integral is mean.
@@ -109,7 +109,7 @@ func (f Family) Draw(dim int, seed uint64) (nestquad.Func, float64) {
 	for i := range dim {
 		a[i], u[i] = rng.Float64(), rng.Float64()
 	}
-	floats.Scale(f.difficulty/floats.Sum(a), a)
+	floats.Scale(f.Difficulty/floats.Sum(a), a)
 	return func(x []float64) float64 { return f.value(a, u, x) }, f.integral(a, u)
 }
 

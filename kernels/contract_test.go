@@ -96,7 +96,7 @@ func dictionary(t *testing.T) map[string]pair {
 	pairs, probes := map[string]pair{}, matrixOf([]float64{0.5, 0}, []float64{1, 0.5}, []float64{-1.5, 2}, []float64{0, 1})
 	for i, k := range separableKernels() {
 		for _, bases := range [][]measure.Base{{u, n}, {n, u}} {
-			pairs[fmt.Sprint(i, k, bases)] = pair{kernels.Embed(k, bases), line(bases[0]).times(line(bases[1])), probes, 1e-7}
+			pairs[fmt.Sprintf("%d %v %v %v", i, k, bases[0], bases[1])] = pair{kernels.Embed(k, bases), line(bases[0]).times(line(bases[1])), probes, 1e-7}
 		}
 	}
 

@@ -38,7 +38,7 @@ func TestThreeLayersAreAccurateAndCover(t *testing.T) {
 		if err != nil || math.Abs(r.Estimate-exact) > 5e-3 || r.Interval.HalfWidth() > 0.1 || r.Evaluations != 4096 {
 			t.Fatalf("got %+v in %v, %v; want %v", r, r.Interval, err, exact)
 		}
-		if t.Log(r.Estimate-exact, r.Interval.HalfWidth()); !r.Interval.Contains(exact) {
+		if !r.Interval.Contains(exact) {
 			missed++
 		}
 	}

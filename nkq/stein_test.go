@@ -42,7 +42,7 @@ func TestSteinInnerStageOnMetropolisDraws(t *testing.T) {
 		if err != nil || math.Abs(r.Estimate/exact-1) > 1e-3 || r.Evaluations != 2560 { // plain means err by 3%
 			t.Fatalf("got %+v, %v; want %v", r.Result, err, exact)
 		}
-		if t.Log(r.Estimate/exact-1, r.Interval.HalfWidth()/exact, r.Warnings); !r.Interval.Contains(exact) {
+		if !r.Interval.Contains(exact) {
 			missed++
 		}
 	}

@@ -110,7 +110,7 @@ func TestTruncatedMeanBeatsThePlainOneAndCovers(t *testing.T) {
 				covered++
 			}
 		}
-		if t.Log(plain/ours, covered, given); ours > plain || covered < given*9/10 || given < runs*9/10 {
+		if ours > plain || covered < given*9/10 || given < runs*9/10 {
 			t.Errorf("shape %g: error %g against %g; %d of %d intervals covered", shape, ours, plain, covered, given)
 		}
 	}

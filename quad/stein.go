@@ -44,7 +44,7 @@ type Reweighting struct {
 
 const (
 	steinDense   = 2048 // distinct draws
-	steinRank    = 768
+	steinRank    = 640
 	steinTuning  = 1200 // distinct draws on which functionals are compared
 	steinFewest  = 20
 	trimmedDraws = 16

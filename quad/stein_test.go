@@ -47,7 +47,8 @@ func TestSteinCutsTheErrorOfAChainAndCovers(t *testing.T) {
 			func(x []float64) float64 { return math.Copysign(0.5, x[1]-x[0]/1000) + 0.5 })
 		for k, r := range must(quad.Stein(t.Context(), draws, scores, values, quad.SteinOptions{})) {
 			column := mat.Col(nil, k, values)
-			plain[k] += math.Pow(floats.Sum(column)/600-exact[k], 2)
+			off := floats.Sum(column)/600 - exact[k]
+			plain[k] += off * off
 			if ours[k] += math.Pow(r.Estimate-exact[k], 2); !r.Interval.Contains(exact[k]) {
 				missed[k]++
 			}
@@ -57,7 +58,7 @@ func TestSteinCutsTheErrorOfAChainAndCovers(t *testing.T) {
 		}
 	}
 	for k := range exact {
-		if t.Log(k, plain[k]/ours[k], missed[k]); plain[k] < gains[k]*ours[k] || missed[k] > 4 {
+		if plain[k] < gains[k]*ours[k] || missed[k] > 4 {
 			t.Errorf("output %d: gain %.3g, and %d of %d intervals missed", k, plain[k]/ours[k], missed[k], runs)
 		}
 	}

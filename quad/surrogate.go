@@ -3,9 +3,7 @@ package quad
 import (
 	"context"
 	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -58,7 +56,8 @@ type surrogate struct {
 
 	sample   emulator.Sample
 	emulator *emulator.Emulator
-	optimism float64 // how far its held-out residuals understate its error
+	earlier  *emulator.Emulator // a fit to fewer points
+	optimism float64            // how far its held-out residuals understate its error
 }
 
 func newSurrogate(joint *measure.Joint, solver gp.Solver, seed uint64) surrogate {
@@ -102,7 +101,8 @@ func (s *surrogate) fit(ctx context.Context, gate *gate) (err error) {
 	if s.gate = gate; gate != nil && s.misfit(0, len(rows)) < 1e-3 {
 		effort.KernelPoints = 128
 	}
-	s.emulator, err = emulator.Fit(ctx, s.sample, effort, s.emulator, seed)
+	s.earlier = s.emulator
+	s.emulator, err = emulator.Fit(ctx, s.sample, effort, s.earlier, seed)
 	return err
 }
 
@@ -166,121 +166,6 @@ func (s *surrogate) onBase(at func(base, variables *mat.Dense) *mat.Dense) batch
 		}
 		return at(base, variables), nil
 	}
-}
-
-// corrected returns the emulator's integral plus the mean of its residuals. The
-// error is that of the held-out residuals, or of the emulator's paths if larger.
-func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
-	n, outputs := s.sample.Y.Dims()
-	e := estimate{make([]float64, outputs), make([]float64, outputs), mat.NewDense(n, outputs, nil)}
-	paths, err := s.paths(ctx)
-	if err != nil {
-		return e, err
-	}
-	total, outermost := floats.Sum(s.weights), s.outermost()
-	inside, widest := floats.Sum(s.sample.Weights)/total, 0.0 // the most that any standard error is multiplied by
-	for k := range outputs {
-		only := mat.NewDense(n, outputs, nil)
-		for i := range n {
-			only.Set(i, k, inside)
-		}
-		c := s.emulator.Correct(s.sample.Weights, only)
-		e.means[k] = c.Shift
-		e.halfWidths[k] = s.optimism * max(c.HalfWidth(), emulator.StudentFactor(emulator.Paths)*floats.Norm(mat.Col(nil, k, paths), 2)/math.Sqrt(emulator.Paths))
-		// Residuals that lean one way are a bias, and so is the error beyond the outermost points.
-		heldOut := mat.Col(nil, k, s.emulator.HeldOut)
-		e.halfWidths[k] += math.Abs(inside * stat.Mean(heldOut, s.sample.Weights))
-		for _, i := range outermost {
-			e.halfWidths[k] += extrapolation * math.Abs(heldOut[i]) * s.sample.Weights[i] / total
-		}
-		if c.StdErr > 0 {
-			widest = max(widest, e.halfWidths[k]/c.StdErr)
-		}
-	}
-	for i, w := range s.sample.Weights {
-		floats.ScaleTo(e.errors.RawRowView(i), widest*w/total, s.emulator.HeldOut.RawRowView(i))
-	}
-	if s.emulator.Creased() {
-		e = e.plus(s.cliffs())
-	}
-	if s.gate != nil {
-		edge, err := s.gate.uncertainty(ctx, s.joint, s.emulator, points.Split(s.seed, edgeStream))
-		if err != nil {
-			return e, err
-		}
-		e = e.plus(edge)
-	}
-	integral, err := s.integral(ctx, floats.ScaleTo(make([]float64, outputs), 0.03, e.halfWidths), len(s.weights))
-	if err != nil {
-		return e, err
-	}
-	return e.plus(integral), nil
-}
-
-// extrapolation is how far the error beyond the outermost points may pass theirs,
-// set by the lognormal case of "go run ./bench/quad other".
-const extrapolation = 3
-
-// outermost lists the points of the sample that lie farthest out along the normal axes.
-func (s *surrogate) outermost() []int {
-	if !slices.Contains(s.bases, measure.StandardNormal) {
-		return nil
-	}
-	closeness := make([]float64, len(s.sample.Weights))
-	for i := range closeness {
-		for a, z := range s.sample.Base.RawRowView(i) {
-			if s.bases[a] == measure.StandardNormal {
-				closeness[i] -= z * z
-			}
-		}
-	}
-	return smallest(closeness, 12)
-}
-
-// cliffs is the error from steep steps of the emulator that fall between the
-// points. They leave no residual, yet could lie anywhere in the gap. A point is
-// next to one if the second difference there does not shrink with the step, as it
-// does at least in proportion for a kink.
-func (s *surrogate) cliffs() estimate {
-	step, total := 8/float64(len(s.weights)), floats.Sum(s.weights) // in standard deviations: a few gaps
-	centre, signs := s.emulator.At(s.sample.Base, s.sample.Values), emulator.Signs(len(s.sample.Weights), s.seed)
-	moved := func(m *mat.Dense, by float64) *mat.Dense {
-		if m == nil {
-			return nil
-		}
-		_, spread := columnScales(m)
-		var x mat.Dense
-		x.Apply(func(i, a int, v float64) float64 { return v + by*spread[a]*signs.At(i, a%emulator.Paths) }, m)
-		return &x
-	}
-	bend := func(by float64) *mat.Dense {
-		sum := s.emulator.At(moved(s.sample.Base, by), moved(s.sample.Values, by))
-		sum.Add(sum, s.emulator.At(moved(s.sample.Base, -by), moved(s.sample.Values, -by)))
-		floats.AddScaled(sum.RawMatrix().Data, -2, centre.RawMatrix().Data)
-		return sum
-	}
-	near, far := bend(step), bend(4*step)
-	near.Apply(func(i, k int, v float64) float64 {
-		if math.Abs(v) > 0.3*math.Abs(far.At(i, k)) {
-			return v * s.sample.Weights[i] / total
-		}
-		return 0
-	}, near)
-	return newEstimate(make([]float64, near.RawMatrix().Cols), near)
-}
-
-// paths returns draws of the error in the emulator's integral, one to a row.
-func (s *surrogate) paths(ctx context.Context) (*mat.Dense, error) {
-	known, rest := s.split()
-	if rest != nil {
-		sampled, err := s.sampleFreely(ctx, rest.WithPaths, func(*scrambles) bool { return true })
-		if err != nil {
-			return nil, err
-		}
-		floats.Add(known, sampled.means)
-	}
-	outputs := len(known) / (1 + emulator.Paths)
-	return mat.NewDense(emulator.Paths, outputs, known[outputs:]), nil
 }
 
 // integral integrates the emulator: exactly where it can, and otherwise to the

@@ -44,7 +44,7 @@ func (f face) margin(x []float64) float64 { return f.limit - f.sign*x[f.axis] }
 
 func (b box) freedom() int { return len(b.faces) }
 
-func (b box) String() string { return fmt.Sprintf("%d thresholds", len(b.faces)) }
+func (box) String() string { return "thresholds on single variables" }
 
 func (b box) margins(x *mat.Dense) []float64 {
 	margins := slices.Repeat([]float64{math.Inf(1)}, x.RawMatrix().Rows)

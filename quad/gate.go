@@ -28,7 +28,7 @@ type gate struct {
 	open           []bool
 }
 
-func (g *gate) String() string { return fmt.Sprintf("to %g, at %v", g.closed, g.edge) }
+func (g *gate) String() string { return fmt.Sprintf("to %g, across %v", g.closed, g.edge) }
 
 func (g *gate) features(base, variables *mat.Dense) *mat.Dense {
 	if g.centre == nil {

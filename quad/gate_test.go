@@ -50,3 +50,11 @@ func TestAJumpOnASlopeWidensTheInterval(t *testing.T) {
 		t.Errorf("%d of 8 intervals missed", missed)
 	}
 }
+
+func TestAGateIsRefinedRoundByRound(t *testing.T) {
+	g := nestquad.Func(func(x []float64) float64 { return math.Floor(x[0]+0.7) * x[1] })
+	r := integrate(t, genz.Cube(2), g, quad.Options{Tolerance: nestquad.Tolerance{Absolute: 4e-5}})
+	if r.Status != nestquad.StatusTolerance || r.Evaluations != 1024 || !r.Interval.Contains(0.35) {
+		t.Errorf("got %+v in %v", r, r.Interval)
+	}
+}

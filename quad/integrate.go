@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -268,7 +269,7 @@ func (in *integrator) results() []nestquad.Result {
 		for i, c := range in.candidates {
 			next := in.report(c.estimate, k)
 			// The margin keeps a lucky narrow interval from winning a near tie.
-			if i == 0 || next.Interval.HalfWidth() < 0.8*r.Interval.HalfWidth() || !finite(r.Estimate) || in.contradicted(*r, next, i) {
+			if i == 0 || next.Interval.HalfWidth() < 0.8*r.Interval.HalfWidth() || !finite(r.Estimate) || i > 0 && r.Method == in.candidates[0].method && contradicts(next, *r) {
 				*r = next
 				r.Method = c.method
 			}
@@ -282,11 +283,23 @@ func (in *integrator) results() []nestquad.Result {
 		if in.gate != nil {
 			r.Chose("jump", "%v", in.gate)
 		}
+		if r.Interval.HalfWidth() > math.Abs(r.Estimate)/2 {
+			in.warnOfTails(r, k)
+		}
 		if in.f == nil && in.ranges[k] == 0 || floats.Max(in.ranges) == 0 {
 			r.WithdrawInterval()
 		}
 	}
 	return results
+}
+
+// warnOfTails explains a useless interval where a few huge values are the cause.
+func (in *integrator) warnOfTails(r *nestquad.Result, k int) {
+	for j := range in.ranges {
+		if (in.f != nil || j == k) && DiagnoseTail(mat.Col(nil, j, in.design.y)).Shape > 0.9 {
+			r.Warn("a few huge values dominate output %d: its mean may not exist, or may lie in a peak that needs more evaluations", j+1)
+		}
+	}
 }
 
 func (in *integrator) report(e estimate, k int) nestquad.Result {
@@ -296,8 +309,7 @@ func (in *integrator) report(e estimate, k int) nestquad.Result {
 	return e.result(k)
 }
 
-// contradicted reports whether the many fresh evaluations have found what the emulator's few missed.
-func (in *integrator) contradicted(r, fresh nestquad.Result, candidate int) bool {
-	return candidate > 0 && r.Method == in.candidates[0].method &&
-		!nestquad.Around(r.Estimate, 2*(r.Interval.HalfWidth()+fresh.Interval.HalfWidth())).Contains(fresh.Estimate)
+// contradicts reports whether the many fresh evaluations have found what the emulator's few missed.
+func contradicts(fresh, fitted nestquad.Result) bool {
+	return math.Abs(fresh.Estimate-fitted.Estimate) > 2*(fresh.Interval.HalfWidth()+fitted.Interval.HalfWidth())
 }

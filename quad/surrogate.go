@@ -98,7 +98,7 @@ func (s *surrogate) fit(ctx context.Context, gate *gate) (err error) {
 	effort := emulator.Thorough(len(rows), s.solver)
 	// Behind a gate the integral has no closed form and converges slowly, so a cheap fit
 	// that is good enough beats a better one.
-	if s.gate = gate; gate != nil && s.misfit(0, len(rows)) < 1e-3 {
+	if s.gate = gate; gate != nil && s.misfit(0, s.emulator.HeldOut.RawMatrix().Rows) < 1e-3 {
 		effort.KernelPoints = 128
 	}
 	s.earlier = s.emulator

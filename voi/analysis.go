@@ -76,7 +76,11 @@ func (a *Analysis) values(group []string, found appraisal, err error) ([]Value, 
 		v.Estimate = max(r.estimate, 0)
 		rounding := nestquad.Around(v.Estimate, 0)
 		v.Interval = &nestquad.Interval{max(0, min(r.low, rounding[0])), max(r.high, rounding[1])}
-		if v.Noise = v.Interval[0] == 0; a.certain {
+		// A lower end that would be printed as zero is zero.
+		if v.Noise = v.Interval[0] < v.Interval.HalfWidth()/10; v.Noise {
+			v.Interval[0] = 0
+		}
+		if a.certain {
 			v.WithdrawInterval()
 		}
 		values[w] = v

@@ -174,9 +174,14 @@ func (in *information) appraise(ctx context.Context, count int) (appraisal, erro
 		refinement := overReplicates(func(i int) float64 {
 			return p.gain(atDraws.marginal.RawRowView(i), atDraw(i), roughly(i)) + p.gain(in.remainder.RawRowView(i), atDraw(i), best)
 		})
+		// A rule that misjudges what it gains may also be choosing wrongly.
+		misfit := overReplicates(func(i int) float64 {
+			choice := atDraw(i)
+			return p.gain(atDraws.marginal.RawRowView(i), choice, best) + p.gain(in.remainder.RawRowView(i), choice, best) - p.gain(expectedAtDraws.RawRowView(i), choice, best)
+		})
 		shift, halfWidth := in.correct(p, chooser(expectedAtRuns), atDraw, best)
 		halfWidths[w] = math.Hypot(halfWidth, refinement.halfWidth())
-		ranges[w] = span{estimate: refinement.mean + shift, high: in.missedChoices(p, &heldOut, best)}
+		ranges[w] = span{estimate: refinement.mean + shift, high: in.missedChoices(p, &heldOut, best) + max(0, math.Abs(misfit.mean)-misfit.halfWidth())}
 		return nil
 	})
 	if err != nil {

@@ -54,18 +54,17 @@ const (
 	// mostFine and fineWork bound the points of each replicate, and those times the cost of one.
 	mostFine = 1 << 17
 	fineWork = 1 << 25
-	// enough is the relative half-width at which more points are not worth their time.
-	enough = 3e-4
+	// More points are not worth their time once the half-width is enough of the
+	// value, or a negligibleShare of the increments' spread.
+	enough          = 3e-4
+	negligibleShare = 1e-5
 )
 
 // integrate doubles its points until its error at the first willingness to pay
 // is small beside the rest of the error, whose half-width is given.
 func (in *information) integrate(ctx context.Context, count int, rest float64) ([]integral, error) {
 	bases := in.ownBases()
-	cost := 10*len(bases) + in.marginals[0].Len()
-	if in.ofMarginal != nil {
-		cost += 100 + in.ofMarginal[0].mean.Len()
-	}
+	cost, negligible := in.cost(), negligibleShare*in.spread(in.pricing(0))
 	var gains, misfits [replicates][]float64
 	for r := range gains {
 		gains[r], misfits[r] = make([]float64, count), make([]float64, count)
@@ -92,14 +91,31 @@ func (in *information) integrate(ctx context.Context, count int, rest float64) (
 				integrals[w].unseen += misfits[r][w] / total
 			}
 		}
-		if gain := integrals[0].gain; gain.halfWidth() <= max(rest/2, enough*gain.mean) || goal == mostFine || 2*goal*cost > fineWork {
+		gain, misfit := integrals[0].gain, math.Abs(integrals[0].unseen)
+		if gain.halfWidth() <= max(rest/2, misfit/2, enough*gain.mean, negligible) || goal == mostFine || 2*goal*cost > fineWork {
 			for w := range integrals {
-				p := in.pricing(w)
-				integrals[w].unseen = math.Abs(integrals[w].unseen) + 3*floats.Max(p.spreads(blas.Rows(in.draws, 0, pathDraws), in.today(p)))/total
+				integrals[w].unseen = math.Abs(integrals[w].unseen) + 3*in.spread(in.pricing(w))/total
 			}
 			return integrals, nil
 		}
 	}
+}
+
+// spread is the typical size of the largest increment.
+func (r *modelRoute) spread(p pricing) float64 {
+	return floats.Max(p.spreads(blas.Rows(r.draws, 0, pathDraws), r.today(p)))
+}
+
+// cost is the work for one point, in units of about one basis function.
+func (in *information) cost() int {
+	const axisCost, resultCost = 10, 100 // a count's quantile is slow
+	cost := axisCost*len(in.axes) + resultCost*(len(in.bases)-len(in.sample.Bases))
+	for c := range in.width(1) {
+		if cost += in.marginals[c].Len(); !in.whole {
+			cost += in.ofMarginal[c].mean.Len()
+		}
+	}
+	return cost
 }
 
 func (in *information) addGains(gains, misfits []float64, o outlook) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -53,7 +52,7 @@ func regress(ctx context.Context, x *mat.Dense, charts []chart, y []float64) (*r
 	someX, someY := blas.Pick(x, rows), blas.Pick(blas.Column(y), rows)
 	var trend *gp.Trend
 	for _, c := range charts {
-		t, err := selectTrend(ctx, c.at(someX), someY.RawMatrix().Data)
+		t, err := selectTrend(ctx, c.at(someX), someY.RawMatrix().Data, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -61,30 +60,48 @@ func regress(ctx context.Context, x *mat.Dense, charts []chart, y []float64) (*r
 			trend, r.chart = t, c
 		}
 	}
-	r.mean, r.heldOut, r.description = trend.Fit(someY), trend.HeldOut, fmt.Sprintf("%d polynomials", trend.Basis.Len())
 	nodes := r.chart.at(x)
-	residuals := floats.SubTo(make([]float64, len(y)), y, r.mean.At(nodes).RawMatrix().Data)
-	prior, useful, err := choosePrior(ctx, nodes, residuals, stat.PopVariance(y, nil))
-	if err != nil || !useful && len(rows) == len(y) {
-		return r, err
+	trends := []*gp.Trend{trend}
+	if dim := len(r.chart); trend.Basis.Len() > 1+dim {
+		// Polynomials that chase a jump or a peak only get in a kernel's way.
+		plane, err := selectTrend(ctx, r.chart.at(someX), someY.RawMatrix().Data, 1+dim)
+		if err != nil {
+			return nil, err
+		}
+		trends = append(trends, plane)
 	}
-	prior.Trend = trend.Basis
-	solver := gp.Solver{Method: gp.Nystrom, Rank: min(largestRank, 48*len(r.chart))}
-	if !useful {
-		solver.Rank = 1
+	if len(rows) == len(y) {
+		r.mean, r.heldOut, r.description = trend.Fit(someY), trend.HeldOut, describe(trend.Basis)
 	}
-	design, err := gp.NewDesign(ctx, nodes, prior, solver)
-	if err != nil {
-		return nil, err
-	}
-	posterior := design.Condition(blas.Column(y))
-	heldOut, _ := posterior.LeaveOneOut()
-	if len(rows) < len(y) || squares(heldOut.RawMatrix().Data) < squares(r.heldOut) {
-		if r.mean, r.heldOut = posterior.Mean, heldOut.RawMatrix().Data; useful {
-			r.description += fmt.Sprintf(" and a %v kernel of rank %d", prior.Kernel.(kernels.Product).Family, design.Rank())
+	for _, t := range trends {
+		residuals := floats.SubTo(make([]float64, len(y)), y, t.Fit(someY).At(nodes).RawMatrix().Data)
+		prior, rank, err := choosePrior(ctx, nodes, residuals, stat.PopVariance(y, nil))
+		if prior.Trend = t.Basis; err == nil && (rank > 1 || r.mean == nil) {
+			err = r.try(ctx, nodes, y, prior, rank)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return r, nil
+}
+
+func describe(trend gp.Basis) string { return fmt.Sprintf("%d polynomials", trend.Len()) }
+
+// try fits a prior to every row, and adopts it if it predicts better than r does.
+func (r *regression) try(ctx context.Context, nodes *mat.Dense, y []float64, prior gp.Prior, rank int) error {
+	design, err := gp.NewDesign(ctx, nodes, prior, gp.Solver{Method: gp.Nystrom, Rank: rank})
+	if err != nil {
+		return err
+	}
+	posterior := design.Condition(blas.Column(y))
+	heldOut, _ := posterior.LeaveOneOut()
+	if r.mean == nil || squares(heldOut.RawMatrix().Data) < squares(r.heldOut) {
+		if r.mean, r.heldOut, r.description = posterior.Mean, heldOut.RawMatrix().Data, describe(prior.Trend); rank > 1 {
+			r.description += fmt.Sprintf(" and a %v kernel of rank %d", prior.Kernel.(kernels.Product).Family, design.Rank())
+		}
+	}
+	return nil
 }
 
 func squares(v []float64) float64 { return floats.Dot(v, v) }
@@ -95,32 +112,34 @@ func normalAxes(dim int) []measure.Base {
 
 // selectTrend keeps every linear term, where the rows can afford that: dropping
 // a weak slope would hide it from the interval too.
-func selectTrend(ctx context.Context, x *mat.Dense, y []float64) (*gp.Trend, error) {
+func selectTrend(ctx context.Context, x *mat.Dense, y []float64, maxTerms int) (*gp.Trend, error) {
 	n, dim := x.Dims()
-	var options gp.TrendOptions
+	options := gp.TrendOptions{MaxTerms: maxTerms}
 	if n >= 10*dim {
 		options.Start = someRows(dim, dim)
 	}
 	return gp.SelectTrend(ctx, x, y, nil, normalAxes(dim), options)
 }
 
-// choosePrior fits a kernel to what the polynomials left, and reports whether it
-// found anything. The likelihood can afford only a few hundred points, and in so
+// choosePrior fits a kernel to what the polynomials left, and returns the rank
+// that it needs: 1, with a negligible kernel, if it found nothing.
+//
+// The likelihood can afford only a few hundred points, and in so
 // few rows a weak signal is lost, so it sees the means of cells that hold every row.
-func choosePrior(ctx context.Context, x *mat.Dense, residuals []float64, variance float64) (prior gp.Prior, useful bool, err error) {
+func choosePrior(ctx context.Context, x *mat.Dense, residuals []float64, variance float64) (prior gp.Prior, rank int, err error) {
 	dim := x.RawMatrix().Cols
 	flat := gp.Prior{Kernel: kernels.Product{Family: kernels.Gaussian, Lengthscales: slices.Repeat([]float64{1}, dim)}, Nugget: 1e9}
 	if squares(residuals) < 1e-10*variance*float64(len(residuals)) || len(residuals) < 32 {
-		return flat, false, nil
+		return flat, 1, nil
 	}
 	c := newCells(x, residuals, 64<<min(dim-1, 2))
 	if len(c.means) < 3 || !varies(c.means) {
-		return flat, false, nil
+		return flat, 1, nil
 	}
-	search := gp.Search{Families: []kernels.Family{kernels.Matern32}, Noise: c.shares}
+	search := gp.Search{Families: []kernels.Family{kernels.Matern12, kernels.Matern32, kernels.Gaussian}, Noise: c.shares}
 	posterior, err := gp.Fit(ctx, c.centres, blas.Column(c.means), search, gp.Solver{Method: gp.Dense})
 	if err != nil {
-		return flat, false, err
+		return flat, 1, err
 	}
 	heldOut, _ := posterior.LeaveOneOut()
 	var before, after float64
@@ -130,18 +149,18 @@ func choosePrior(ctx context.Context, x *mat.Dense, residuals []float64, varianc
 	}
 	// By chance alone, tuning the kernel gains about one cell's worth for each of its parameters.
 	if !(after < before*(1-float64(dim+1)/float64(len(c.means)))) {
-		return flat, false, nil
+		return flat, 1, nil
 	}
 	prior = posterior.Design.Prior()
 	// Among cells a very short lengthscale can pass for noise, but not among rows.
-	return gp.Prior{Kernel: prior.Kernel, Nugget: max(prior.Nugget, c.within/posterior.Amplitudes[0], 1e-6)}, true, nil
+	return gp.Prior{Kernel: prior.Kernel, Nugget: max(prior.Nugget, c.within/posterior.Amplitudes[0], 1e-6)}, min(largestRank, 64*dim), nil
 }
 
 // cells are the leaves of a k-d tree over some rows.
 type cells struct {
 	centres *mat.Dense
 	means   []float64
-	shares  []float64 // one over the number of rows in each
+	shares  []float64 // the variance of each mean, as a share of within
 	within  float64   // the variance of y about its cell's mean
 }
 
@@ -149,7 +168,7 @@ type cells struct {
 func newCells(x *mat.Dense, y []float64, count int) cells {
 	n, dim := x.Dims()
 	var c cells
-	var centres []float64
+	var centres, counts, scatters []float64
 	var split func(rows []int, count int)
 	split = func(rows []int, count int) {
 		centre, spread, share := make([]float64, dim), make([]float64, dim), 1/float64(len(rows))
@@ -176,11 +195,16 @@ func newCells(x *mat.Dense, y []float64, count int) cells {
 			split(rows[below:], count/2)
 			return
 		}
-		centres, c.means, c.shares = append(centres, centre...), append(c.means, sum*share), append(c.shares, share)
-		c.within += math.Max(0, sumSquares-sum*sum*share)
+		centres, c.means = append(centres, centre...), append(c.means, sum*share)
+		counts, scatters = append(counts, float64(len(rows))), append(scatters, max(0, sumSquares-sum*sum*share))
 	}
 	split(someRows(n, n), count)
-	c.centres, c.within = mat.NewDense(len(c.means), dim, centres), c.within/float64(cmp.Or(n-len(c.means), 1))
+	c.centres, c.within = mat.NewDense(len(c.means), dim, centres), floats.Sum(scatters)/float64(max(n-len(c.means), 1))
+	// The noise often varies. Each cell's own estimate is drawn towards the common one by this many rows.
+	const borrowed = 20
+	for k, count := range counts {
+		c.shares = append(c.shares, (scatters[k]/cmp.Or(c.within, 1)+borrowed)/(count-1+borrowed)/count)
+	}
 	return c
 }
 

@@ -146,6 +146,15 @@ def flood_wall() -> None:
     show("flood wall: EVSI, size 10", 1, lambda u: trend(u, 0.15**2 / (0.15**2 + 0.5**2 / 10)))
 
 
+def shapes() -> None:
+    jump = 2 * special.ndtr(-1)
+    mean = jump + 1.5 + 1 - 3
+    show("shapes: wave", 1, lambda u: [np.zeros(1), mean + np.sin(6 * np.pi * u[0])])
+    show("shapes: jump", 1, lambda u: [np.zeros(1), mean - jump + 2 * (special.ndtri(u[0]) > 1)])
+    show("shapes: tail", 1, lambda u: [np.zeros(1), mean - 1.5 + 3 * special.expit(2 * special.ndtri(u[0]))])
+    show("shapes: east, north", 1, lambda u: [np.zeros(1), mean - 1 + 3 * u[0] ** 2])
+
+
 def oracle(rows: int = 1000, tables: int = 2000) -> None:
     """The error on two-treatments of an estimator that is told the model's formula, that
     the variables are normal, and which are independent. It takes only their means and
@@ -173,4 +182,5 @@ def oracle(rows: int = 1000, tables: int = 2000) -> None:
 if __name__ == "__main__":
     screening()
     flood_wall()
+    shapes()
     oracle()

@@ -12,6 +12,7 @@ evppi <- function(psa) {
   knots <- if (length(group) >= 4) ", k = 4" else ""
   term <- if (few) paste(group, collapse = " * ") else sprintf("te(%s, bs = 'cr'%s)", arguments[2], knots)
   benefits <- psa[startsWith(names(psa), "option_")]
+  if (ncol(benefits) == 1) benefits <- cbind(0, benefits)
   fits <- lapply(benefits[-1], function(benefit) {
     psa$increment <- benefit - benefits[[1]]
     fitted(gam(as.formula(paste("increment ~", term)), data = psa))

@@ -52,7 +52,7 @@ var chemotherapy = problem{"examples/chemotherapy/expressions.yaml", 20000, 4096
 	{"", 500, 299.537, 0.01, false},
 }}
 
-// The truths of the last two are from exact.py.
+// The truths of the last three are from exact.py.
 var problems = []problem{
 	{"examples/two-treatments.yaml", 1, 1024, []quantity{
 		{"x5,x14", 0, 247.912, 0.001, true},
@@ -74,5 +74,11 @@ var problems = []problem{
 		{"trend", 0, 0.27983, 0.00001, true},
 		{"rotten", 0, 0, 0, true},
 		{"", 10, 0.12368, 0.00001, false},
+	}},
+	{"bench/voi/shapes.yaml", 1, 1024, []quantity{
+		{"wave", 0, 0.23229, 0.00005, true},
+		{"jump", 0, 0.23799, 0.00005, true},
+		{"tail", 0, 0.33008, 0.00005, true},
+		{"east,north", 0, 0.31237, 0.00005, true},
 	}},
 }

@@ -57,8 +57,8 @@ func (f *voiFlags) run(cmd *cobra.Command, a *app, analyse func(*inquiry) error)
 	return q.page(a.seed).Save(f.report)
 }
 
-// curveSteps of a tenth of the willingness to pay each make up the report's curves.
-const curveSteps = 25
+// curveSteps lead the report's curves from 0 to twice the willingness to pay.
+const curveSteps = 40
 
 // price sets the grid, for outputs that are costs and effects.
 func (q *inquiry) price() error {
@@ -68,8 +68,8 @@ func (q *inquiry) price() error {
 	}
 	q.wtps[0], q.wtps[first] = q.wtps[first], q.wtps[0]
 	q.grid = slices.Clone(q.wtps)
-	for i := 0; i <= curveSteps && q.report != "" && len(q.wtps) < curveSteps/3; i++ {
-		q.grid.add(slices.Max(q.wtps) * float64(i) / 10)
+	for i := 0; i <= curveSteps && q.report != "" && len(q.wtps) < curveSteps/4; i++ {
+		q.grid.add(slices.Max(q.wtps) * float64(2*i) / curveSteps)
 	}
 	return nil
 }

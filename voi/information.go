@@ -161,8 +161,13 @@ func (in *information) appraise(ctx context.Context, count int) (appraisal, erro
 	}
 	var heldOut mat.Dense
 	heldOut.Sub(in.sample.Y, in.HeldOut)
-	expectedAtDraws, expectedAtRuns := in.expectation(atDraws, in.draws), in.expectation(atRuns, &heldOut)
+	expectedAtDraws, expectedAtRuns := in.expectation(atDraws, in.draws), in.expectation(atRuns, firstColumns(&heldOut, in.width(count)))
+	suspected, err := in.suspect(ctx, atRuns, expectedAtRuns)
+	if err != nil {
+		return appraisal{}, err
+	}
 
+	// Until the fine integral is in, the ends of ranges hold only one-sided allowances.
 	ranges, halfWidths := make([]span, count), make([]float64, count)
 	err = blas.Try(ctx, count, func(w int) error {
 		p := in.pricing(w)
@@ -179,9 +184,14 @@ func (in *information) appraise(ctx context.Context, count int) (appraisal, erro
 			choice := atDraw(i)
 			return p.gain(atDraws.marginal.RawRowView(i), choice, best) + p.gain(in.remainder.RawRowView(i), choice, best) - p.gain(expectedAtDraws.RawRowView(i), choice, best)
 		})
-		shift, halfWidth := in.correct(p, chooser(expectedAtRuns), atDraw, best)
+		atRun, warier := chooser(expectedAtRuns), chooser(suspected)
+		shift, halfWidth := in.correct(p, atRun, atDraw, best)
+		// An emulator that interpolates leaves no residuals to correct it by, but held-out
+		// ones still show its bias, and the value lost where its error changes the choice.
+		bias := in.overRuns(func(i int) float64 { return p.gain(in.HeldOut.RawRowView(i), atRun(i), best) }) - shift
+		missed := in.overRuns(func(i int) float64 { return p.gain(suspected.RawRowView(i), warier(i), atRun(i)) })
 		halfWidths[w] = math.Hypot(halfWidth, refinement.halfWidth())
-		ranges[w] = span{estimate: refinement.mean + shift, high: in.missedChoices(p, &heldOut, best) + max(0, math.Abs(misfit.mean)-misfit.halfWidth())}
+		ranges[w] = span{refinement.mean + shift, min(bias, 0), max(bias, 0) + missed + max(0, math.Abs(misfit.mean)-misfit.halfWidth())}
 		return nil
 	})
 	if err != nil {
@@ -193,7 +203,7 @@ func (in *information) appraise(ctx context.Context, count int) (appraisal, erro
 	}
 	for w, f := range fine {
 		estimate, halfWidth := ranges[w].estimate+f.gain.mean, math.Hypot(halfWidths[w], f.gain.halfWidth())
-		ranges[w] = span{estimate, estimate - halfWidth, max(estimate, 0) + halfWidth + ranges[w].high + f.unseen}
+		ranges[w] = span{estimate, estimate - halfWidth + ranges[w].low, max(estimate, 0) + halfWidth + ranges[w].high + f.unseen}
 	}
 	found := appraisal{ranges: ranges}
 	if in.ofMarginal != nil {
@@ -214,17 +224,32 @@ func overReplicates(f func(draw int) float64) (m moments) {
 	return m
 }
 
-// missedChoices allows for the value lost where the emulator's error changes the
-// choice. The held-out runs show that loss for perfect information. A group sees
-// only the part of the error that lies in its own few degrees of freedom.
-func (in *information) missedChoices(p pricing, heldOut *mat.Dense, best int) float64 {
-	weights, loss := in.sample.Weights, 0.0
-	for i, weight := range weights {
-		y := in.sample.Y.RawRowView(i)
-		loss += weight * p.gain(y, p.best(y, best), p.best(heldOut.RawRowView(i), best))
-	}
+// suspect returns expected, the rule's expectations at the model's runs, after
+// they have taken in what the held-out runs say of the emulator's error.
+func (in *information) suspect(ctx context.Context, atRuns outlook, expected *mat.Dense) (*mat.Dense, error) {
+	n, width := expected.Dims()
+	shift := firstColumns(in.HeldOut, width)
 	if in.margin != nil {
-		loss *= min(1, 2*math.Pow(4, float64(len(in.axes)))/float64(len(weights)))
+		// An error of a hundredth of the spread changes too few choices to matter.
+		if mat.Norm(firstColumns(shift, in.width(1)), 2) < 0.01*in.spread(in.pricing(0))*math.Sqrt(float64(n)) {
+			return expected, nil
+		}
+		rows := min(n, ruleDraws)
+		fits, err := regressColumns(ctx, blas.Rows(atRuns.learnt, 0, rows), blas.Rows(shift, 0, rows))
+		if err != nil {
+			return nil, err
+		}
+		shift = fits.at(atRuns.learnt)
 	}
-	return loss / floats.Sum(weights)
+	var sum mat.Dense
+	sum.Add(expected, shift)
+	return &sum, nil
+}
+
+// overRuns returns the mean of a function of the model's runs.
+func (s *surrogate) overRuns(f func(run int) float64) (mean float64) {
+	for i, weight := range s.sample.Weights {
+		mean += weight * f(i)
+	}
+	return mean / floats.Sum(s.sample.Weights)
 }

@@ -208,15 +208,35 @@ func (r *modelRoute) draw(ctx context.Context) (err error) {
 	r.summarise(draws, r.sample.Y)
 	r.polynomials, r.remainder = make([]gp.Function, width), mat.NewDense(replicates*drawsEach, width, nil)
 	return blas.Try(ctx, width, func(c int) error {
-		y := mat.Col(nil, c, draws)
-		trend, err := gp.SelectTrend(ctx, blas.Rows(r.base, 0, controlDraws), y[:controlDraws], nil, bases, gp.TrendOptions{MaxTerms: polynomialTerms})
+		polynomial, remainder, err := fitPolynomials(ctx, r.base, mat.Col(nil, c, draws), bases)
 		if err != nil {
 			return err
 		}
-		r.polynomials[c] = trend.Fit(blas.Column(y[:controlDraws]))
-		floats.Sub(y, r.polynomials[c].At(r.base).RawMatrix().Data)
-		r.remainder.SetCol(c, y)
-		r.means[c] = r.polynomials[c].Integral(bases)[0] + stat.Mean(y, nil) + stat.Mean(mat.Col(nil, c, r.Residuals), r.sample.Weights)
+		r.polynomials[c] = polynomial
+		r.remainder.SetCol(c, remainder)
+		r.means[c] = polynomial.Integral(bases)[0] + stat.Mean(remainder, nil) + stat.Mean(mat.Col(nil, c, r.Residuals), r.sample.Weights)
 		return nil
 	})
+}
+
+// fitPolynomials fits the first draws, and returns what is left of them all. High
+// degrees can run wild beyond the points that they were fitted to, so it tries
+// fewer terms for as long as the other draws show that.
+func fitPolynomials(ctx context.Context, base *mat.Dense, y []float64, bases []measure.Base) (best gp.Function, remainder []float64, err error) {
+	for terms := polynomialTerms; terms > 0; {
+		trend, err := gp.SelectTrend(ctx, blas.Rows(base, 0, controlDraws), y[:controlDraws], nil, bases, gp.TrendOptions{MaxTerms: terms})
+		if err != nil {
+			return nil, nil, err
+		}
+		polynomial := trend.Fit(blas.Column(y[:controlDraws]))
+		left := floats.SubTo(make([]float64, len(y)), y, polynomial.At(base).RawMatrix().Data)
+		if best == nil || squares(left) < squares(remainder) {
+			best, remainder = polynomial, left
+		}
+		if stat.PopVariance(left, nil) <= 1.5*stat.PopVariance(trend.HeldOut, nil)+1e-4*stat.PopVariance(y, nil) {
+			break
+		}
+		terms = trend.Basis.Len() / 2
+	}
+	return best, remainder, nil
 }

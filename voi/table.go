@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
@@ -165,10 +166,18 @@ func (r *tableRoute) value(s smoothing, p pricing) span {
 		}
 	}
 	v := span{floats.Min(gains) - optimism, math.Inf(1), math.Inf(1)}
-	// The value is the least of the gains over each option, any of which may truly be the best.
+	// The value is the least of the gains over each option. Each option that may truly
+	// be the best is another chance for the least upper limit to fall short.
+	contenders := 0.0
+	for _, m := range regrets {
+		if m.mean-regrets[best].mean <= m.halfWidth()+regrets[best].halfWidth() {
+			contenders++
+		}
+	}
+	caution := mathext.NormalQuantile(0.025/contenders) / mathext.NormalQuantile(0.025)
 	for _, m := range regrets {
 		v.low = min(v.low, m.mean-m.halfWidth()-2*optimism)
-		v.high = min(v.high, m.mean+m.halfWidth()+m.skewShift())
+		v.high = min(v.high, m.mean+caution*m.halfWidth()+m.skewShift()+optimism)
 	}
 	// The estimate, which does use the controls, keeps a margin of its own.
 	margin := regrets[best].halfWidth()/2 + optimism

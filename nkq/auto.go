@@ -51,7 +51,7 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 	if err != nil {
 		return Result{}, err
 	}
-	survey, err := r.analyse(ctx, pilot, emulator.Survey(r.Solver), nil, work(size)/32)
+	survey, err := r.analyse(ctx, pilot, emulator.Survey(r.Solver), nil, emulator.Work(size)/32)
 	if err != nil {
 		return Result{}, err
 	}
@@ -64,22 +64,38 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 	if err != nil {
 		return Result{}, err
 	}
-	final, err := r.analyse(ctx, data, emulator.Thorough(size, r.Solver), survey, work(size))
+	final, err := r.analyse(ctx, data, emulator.Thorough(size, r.Solver), survey, emulator.Work(size))
 	if err != nil {
 		return Result{}, err
 	}
 	final.optimism = survey.optimismOn(final)
-	result, err := r.conclude(ctx, final, work(size)/2)
+	result, err := r.polish(ctx, final, emulator.Work(size))
 	if errors.Is(err, ErrUndefined) {
-		if result, err = r.conclude(ctx, survey, work(size)/2); err == nil {
+		if result, err = r.conclude(ctx, survey, emulator.Work(size)); err == nil {
 			result.Warn("the fit to all the evaluations leaves f's domain, so the answer rests on the first %d", pilot.len())
 		}
 	}
 	return result, err
 }
 
-// work is how many kernel values an analysis of n evaluations may compute.
-func work(n int) int { return int(0x1p29 * math.Sqrt(max(float64(n), 256)/1024)) }
+// mostWork is about half a minute of one core.
+const mostWork = 1 << 36
+
+// polish concludes and, under a tolerance that only the emulator's integration
+// stands in the way of, integrates harder: that costs no evaluations.
+func (r *run) polish(ctx context.Context, a *analysis, work int) (Result, error) {
+	for {
+		result, err := r.conclude(ctx, a, work)
+		if err != nil || !r.Tolerance.IsSet() || r.met(result) || work >= mostWork || result.Interval == nil ||
+			8*a.emulator.Correct(a.shares, a.slopes).HalfWidth() > min(result.Interval.HalfWidth(), 4*r.Tolerance.At(result.Estimate)) {
+			return result, err
+		}
+		work *= 8
+		if a.j, err = a.emulator.Conditional(ctx, r.joint, work, points.Split(r.Seed, pathStream)); err != nil {
+			return Result{}, err
+		}
+	}
+}
 
 // secondBatch brings the pilot up to size evaluations, in the way that suits what it showed.
 func (r *run) secondBatch(ctx context.Context, stream *sobolStream, survey *analysis, size int) (pool, error) {
@@ -191,7 +207,7 @@ func (a *analysis) optimismOn(later *analysis) float64 {
 
 func (r *run) conclude(ctx context.Context, a *analysis, work int) (Result, error) {
 	correction := a.emulator.Correct(a.shares, a.slopes)
-	integral, err := r.integrate(ctx, a.j.Finest(), correction.StdErr, work)
+	integral, err := r.integrate(ctx, a.j.Finest(), correction.StdErr, emulator.Precision(work), work/2)
 	if err != nil {
 		return Result{}, err
 	}

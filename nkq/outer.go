@@ -148,8 +148,9 @@ const (
 )
 
 // integrate refines until its own error is small beside the fit's, which is at
-// least floor, or until it has done the given work.
-func (o outerStage) integrate(ctx context.Context, j emulator.Function, floor float64, work int) (integral, error) {
+// least floor, or is the given share of f's standard deviation, or until it has
+// done the given work.
+func (o outerStage) integrate(ctx context.Context, j emulator.Function, floor, precision float64, work int) (integral, error) {
 	limit := work / (j.Cost() + 40*o.joint.OuterDim() + 64)
 	nodes, err := o.freeNodes(replicates, 0, powerOfTwo(float64(min(max(limit/32, 512), 8192))))
 	if err != nil {
@@ -183,7 +184,7 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, floor fl
 			return integral{}, err
 		}
 		result.value, result.halfWidth = stat.Mean(estimates[:], nil), halfWidthOfMean(estimates[:])
-		goal := max(0.15*max(result.spread, floor), 1e-12*math.Abs(result.value))
+		goal := max(0.15*max(result.spread, floor), precision*stat.PopStdDev(definedOnly(values[0][:256], weights[0][:256])), 1e-15*math.Abs(result.value))
 		// Equal estimates may only mean that no node has met a rare event yet.
 		if result.halfWidth > 0 && result.halfWidth <= goal || 2*count*replicates > limit {
 			break

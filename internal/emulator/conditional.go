@@ -38,7 +38,10 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	}
 	inner := newInnerSampler(e, joint, sampled, seed)
 	total := max(work/inner.cost, 1<<13)
-	s, noise, err := inner.sample(ctx, total)
+	s, noise, err := inner.sample(ctx, total, max(1, min(16, total>>15)))
+	if err == nil && total >= 1<<16 && !s.fineEnough(noise, Precision(work)) {
+		s, noise, err = inner.sample(ctx, total, 1)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +72,29 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 		j.unfitted = newUnfitted(j, inner, int(min(enough, math.Sqrt(float64(total))/12)), false)
 	}
 	return j, nil
+}
+
+// Work is how many kernel values an analysis of n evaluations may compute.
+func Work(n int) int { return int(0x1p29 * math.Sqrt(max(float64(n), 256)/1024)) }
+
+// Precision is the error, as a share of a quantity's standard deviation, below
+// which an analysis with the given work stops refining. It falls as 1/n.
+func Precision(work int) float64 { return 3e-7 * math.Pow(0x1p29/float64(work), 2) }
+
+// fineEnough reports whether the noise of a sample of J, once a fit has averaged
+// it, is small beside the emulator's own error or the precision.
+func (s Sample) fineEnough(noise []float64, precision float64) bool {
+	n := float64(len(s.Weights))
+	for i, inherited := range s.inherited {
+		own := 0.0
+		for b := range Paths {
+			own += math.Pow(stat.Mean(mat.Col(nil, b, inherited), s.Weights), 2) / Paths
+		}
+		if noise[i]/n > max(0.002*own, precision*precision*stat.PopVariance(mat.Col(nil, i, s.Y), s.Weights)) {
+			return false
+		}
+	}
+	return true
 }
 
 // missedShare is the share of J's variance that its fit may miss before running
@@ -129,12 +155,12 @@ func newInnerSampler(e *Emulator, joint *measure.Joint, indices []int, seed uint
 	return s
 }
 
-// sample spends about total points on outer nodes that each have a scramble of
-// their own. It also returns each part's mean squared error from sampling.
-func (s *innerSampler) sample(ctx context.Context, total int) (Sample, []float64, error) {
+// sample spends about total/thrift points on outer nodes that each have a scramble
+// of their own. It also returns each part's mean squared error from sampling.
+func (s *innerSampler) sample(ctx context.Context, total, thrift int) (Sample, []float64, error) {
 	outerDim := s.joint.OuterDim()
 	outer := min(64<<min(outerDim, 5), 1<<int(math.Log2(float64(total))*0.6))
-	inner := 1 << int(math.Round(math.Log2(float64(total/outer))))
+	inner := 1 << int(math.Round(math.Log2(float64(total/thrift/outer))))
 	sample := Sample{Bases: s.bases[:outerDim], Y: mat.NewDense(outer, len(s.parts), nil)}
 	sample.Base = points.Take(points.NewSobol(outerDim, points.Split(s.seed, 0)), 0, outer)
 	sample.Weights = SpreadFor(outerDim).Apply(sample.Base, sample.Bases)

@@ -19,7 +19,8 @@ const (
 	// crowding is the most candidates looked at for each point taken.
 	crowding = 32
 	// worthFocusing is the fall in variance that pays for leaving the Sobol sequence.
-	worthFocusing = 2
+	// Less will do where the residuals are noise, which its evenness cannot help.
+	worthFocusing, worthFocusingOnNoise = 2, 1.15
 	// focusProbe is how many candidates decide whether to focus.
 	focusProbe = 4096
 )
@@ -71,6 +72,10 @@ func (r *run) focus(survey *analysis, count int) (*batch, error) {
 	s := stakes{r, survey, r.slopeRule(survey.means, survey.theta, survey.shares, survey.resolution())}
 	// The last coordinate is each candidate's ticket in the draw.
 	sequence := points.NewSobol(dim+1, points.Split(r.Seed, focusStream, survey.len()))
+	needed := float64(worthFocusing)
+	if survey.noisy() {
+		needed = worthFocusingOnNoise
+	}
 	var base *mat.Dense
 	var weights, worth []float64
 	for _, n := range []int{min(focusProbe, candidates), candidates} {
@@ -80,7 +85,7 @@ func (r *run) focus(survey *analysis, count int) (*batch, error) {
 		if worth, err = s.at(blas.Block(base, 0, 0, n, dim), weights); err != nil {
 			return nil, err
 		}
-		if !(varianceSaved(worth) > worthFocusing) {
+		if !(varianceSaved(worth) > needed) {
 			return nil, nil
 		}
 	}
@@ -111,6 +116,16 @@ func (r *run) focus(survey *analysis, count int) (*batch, error) {
 		return p, err
 	}
 	return b, nil
+}
+
+// noisy reports whether the emulator leaves a twentieth of some output's variance unexplained.
+func (a *analysis) noisy() bool {
+	for k := range a.Y.RawMatrix().Cols {
+		if _, unexplained := moments(mat.Col(nil, k, a.emulator.HeldOut), a.shares); 20*unexplained > stat.PopVariance(mat.Col(nil, k, a.Y), a.shares) {
+			return true
+		}
+	}
+	return false
 }
 
 // varianceSaved is the factor by which the variance would fall if half of the

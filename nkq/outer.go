@@ -140,6 +140,8 @@ type integral struct {
 
 const (
 	replicates = 8
+	// stoppingFactor allows for stopping when the replicates happen to agree.
+	stoppingFactor = 1.4
 	// undefinedLimit is the most probability that may be left out, with a warning,
 	// because the fitted J leaves f's domain there.
 	undefinedLimit = 2e-3
@@ -183,7 +185,7 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, floor, p
 		if err != nil {
 			return integral{}, err
 		}
-		result.value, result.halfWidth = stat.Mean(estimates[:], nil), halfWidthOfMean(estimates[:])
+		result.value, result.halfWidth = stat.Mean(estimates[:], nil), stoppingFactor*halfWidthOfMean(estimates[:])
 		goal := max(0.15*max(result.spread, floor), precision*stat.PopStdDev(definedOnly(values[0][:256], weights[0][:256])), 1e-15*math.Abs(result.value))
 		// Equal estimates may only mean that no node has met a rare event yet.
 		if result.halfWidth > 0 && result.halfWidth <= goal || 2*count*replicates > limit {

@@ -1,4 +1,4 @@
-"""Write reference.json for the problems in tuning/ and unseen/.
+"""Write the exact values of the problems in tuning/ and unseen/ to reference.json.
 
 Each inner expectation has a closed form, so only one or two outer integrals are
 left to adaptive quadrature.
@@ -144,6 +144,13 @@ def tuning() -> dict[str, float]:
         "rare-inner": normal_mean(lambda z: sqrt(cdf((z - 3) / sqrt(3)))),
         "oscillation": oscillation(),
         "storms": storms(),
+        "noisy-smooth": 5.5 + (5.5**2 + 1 / 12) / 100,
+        "disc": area(lambda r: log(1.1 - exp(-r * r / 2)), 0.5, 2) / 1.5,
+        "sawtooth": normal_mean(lambda t: positive_part(sin(t) / 2, 1)),
+        "sobol-product": (1 + 1 / 27) ** 6,
+        "twenty-loans": normal_excess(lambda z: 20 * cdf(0.5 * z - 1.5) - 3),
+        "needle": area(lambda y: log(sqrt(2 * pi) * (0.02 + 0.03 * y)), 0.3, 0.7) / 0.4,
+        "count-outer": float(sum(stats.poisson.pmf(k, 0.3) * cdf(k * exp(0.5) - 4) for k in range(30))),
     }
 
 
@@ -168,5 +175,8 @@ def unseen() -> dict[str, float]:
 
 if __name__ == "__main__":
     for folder, values in {"tuning": tuning(), "unseen": unseen()}.items():
-        table = {name: {"exact": v, "exact_within": float(f"{1e-11 * abs(v):.0e}")} for name, v in sorted(values.items())}
-        (pathlib.Path(__file__).parent / folder / "reference.json").write_text(json.dumps(table, indent=1) + "\n")
+        path = pathlib.Path(__file__).parent / folder / "reference.json"
+        table = json.loads(path.read_text())
+        for name, value in values.items():
+            table.setdefault(name, {}).update(exact=value, exact_within=float(f"{1e-11 * abs(value):.0e}"))
+        path.write_text(json.dumps(table, indent=1) + "\n")

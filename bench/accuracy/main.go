@@ -62,7 +62,7 @@ func study(p nkq.Problem, o nkq.Options, ref reference, seeds int) (s summary, e
 		if err != nil {
 			return s, fmt.Errorf("seed %d: %w", o.Seed, err)
 		}
-		if *verbose {
+		if *verbose && o.Budget > 0 { // not while seeking the best split
 			fmt.Printf("  seed %d: error %.2g ± %.2g %v\n", o.Seed, result.Estimate-ref.Exact, result.Interval.HalfWidth(), result.Choices)
 		}
 		halfWidths, seconds = append(halfWidths, result.Interval.HalfWidth()), append(seconds, time.Since(start).Seconds())

@@ -39,6 +39,9 @@ const (
 	smooth = 1e-7
 	// hopeless is how far behind a view must be to be left out of the next race.
 	hopeless = 300
+	// racePoints is how many points the views' polynomials compete on. A leader with
+	// fewTerms or fewer was stopped by noise, so it is fitted again to all of them.
+	racePoints, fewTerms = 4096, 80
 	// screeningDim is the dimension above which kernels see only the axes that
 	// the polynomials found to matter.
 	screeningDim = 12
@@ -87,7 +90,7 @@ func (r *race) run(ctx context.Context, views []*view) error {
 			return i >= 0 && r.earlier[i].cost > hopeless*r.earlier[0].cost && !v.id().closedForm()
 		})
 	}
-	err := r.enter(ctx, len(views), func(i int) (*candidate, error) { return polynomialCandidate(ctx, views[i], r.effort.TrendPoints) })
+	err := r.enter(ctx, len(views), func(i int) (*candidate, error) { return polynomialCandidate(ctx, views[i], min(r.effort.TrendPoints, racePoints)) })
 	if err != nil || r.settled() {
 		return err
 	}
@@ -98,7 +101,16 @@ func (r *race) run(ctx context.Context, views []*view) error {
 		}
 	}
 	contenders, plans := r.kernelPlans()
-	return r.enter(ctx, len(plans), func(i int) (*candidate, error) { return kernelCandidate(ctx, contenders[i], plans[i]) })
+	leader := r.entries[0]
+	return r.enter(ctx, len(plans)+1, func(i int) (*candidate, error) {
+		switch {
+		case i < len(plans):
+			return kernelCandidate(ctx, contenders[i], plans[i])
+		case min(len(leader.view.rows), r.effort.TrendPoints) > racePoints && leader.trend.Basis.Len() <= fewTerms:
+			return polynomialCandidate(ctx, leader.view, r.effort.TrendPoints)
+		}
+		return nil, nil
+	})
 }
 
 // roughViews returns the polynomial fits to which creases might add something.
@@ -137,7 +149,7 @@ func (r *race) creasedCandidate(ctx context.Context, plain *candidate) (*candida
 	if v == nil || err != nil {
 		return nil, err
 	}
-	return polynomialCandidate(ctx, v, r.effort.TrendPoints)
+	return polynomialCandidate(ctx, v, min(r.effort.TrendPoints, racePoints))
 }
 
 // kernelPlans lists the kernel fits worth trying, once the polynomials have run:
@@ -151,8 +163,13 @@ func (r *race) kernelPlans() (views []*view, plans []kernelPlan) {
 		if hybrid {
 			plan.trend = c.trend
 		}
-		if i := r.earlierKernel(c.view.id(), hybrid); i >= 0 && !c.view.id().creased {
-			plan.start = r.earlier[i].prior
+		if i := r.earlierKernel(c.view.id(), hybrid); i >= 0 {
+			if r.earlier[i].cost > hopeless*r.earlier[0].cost {
+				return
+			}
+			if !c.view.id().creased { // the creases, and so the axes, may have changed
+				plan.start = r.earlier[i].prior
+			}
 		}
 		views, plans = append(views, c.view), append(plans, plan)
 	}

@@ -66,14 +66,14 @@ func (s stakes) fill(worth []float64, base *mat.Dense) error {
 func (r *run) focus(survey *analysis, count int) (*batch, error) {
 	dim := len(r.bases)
 	candidates := min(crowding*count, 1<<18, (1<<22)/dim)
-	if count = min(count, candidates/8); count < 32 {
+	if count = min(count, candidates/8); count < 32 || survey.unexplained() < 1e-16 {
 		return nil, nil
 	}
 	s := stakes{r, survey, r.slopeRule(survey.means, survey.theta, survey.shares, survey.resolution())}
 	// The last coordinate is each candidate's ticket in the draw.
 	sequence := points.NewSobol(dim+1, points.Split(r.Seed, focusStream, survey.len()))
 	needed := float64(worthFocusing)
-	if survey.noisy() {
+	if survey.unexplained() > 0.05 {
 		needed = worthFocusingOnNoise
 	}
 	var base *mat.Dense
@@ -118,14 +118,15 @@ func (r *run) focus(survey *analysis, count int) (*batch, error) {
 	return b, nil
 }
 
-// noisy reports whether the emulator leaves a twentieth of some output's variance unexplained.
-func (a *analysis) noisy() bool {
+// unexplained is the largest share of an output's variance that the emulator misses.
+func (a *analysis) unexplained() (share float64) {
 	for k := range a.Y.RawMatrix().Cols {
-		if _, unexplained := moments(mat.Col(nil, k, a.emulator.HeldOut), a.shares); 20*unexplained > stat.PopVariance(mat.Col(nil, k, a.Y), a.shares) {
-			return true
+		_, missed := moments(mat.Col(nil, k, a.emulator.HeldOut), a.shares)
+		if variance := stat.PopVariance(mat.Col(nil, k, a.Y), a.shares); variance > 0 {
+			share = max(share, missed/variance)
 		}
 	}
-	return false
+	return share
 }
 
 // varianceSaved is the factor by which the variance would fall if half of the

@@ -32,7 +32,7 @@ type candidate struct {
 	mean gp.Function
 	// residuals and heldOut are on the output's scale, for every point.
 	residuals, heldOut []float64
-	score              float64
+	score, misfit      float64 // from heldOut, and from residuals
 	bands              []jumpBand
 }
 
@@ -49,7 +49,7 @@ func (c *candidate) String() string {
 			c.design.Prior().Kernel.(kernels.Product).Family, c.design.Len(), c.design.Lambda(), c.design.Solver())
 	}
 	if n := len(c.view.chart.creases); n > 0 {
-		text += fmt.Sprintf(" with %d kinks or jumps", n)
+		text += fmt.Sprintf(" with %d kinks, jumps or peaks", n)
 	}
 	if !c.view.chart.isBase() {
 		text += " in the variables' own values"
@@ -59,7 +59,7 @@ func (c *candidate) String() string {
 
 func polynomialCandidate(ctx context.Context, v *view, points int) (*candidate, error) {
 	n := min(points, len(v.rows))
-	trend, err := gp.SelectTrend(ctx, blas.Rows(v.x, 0, n), v.latent[:n], v.weights[:n], v.bases, gp.TrendOptions{Start: v.creaseAxes()})
+	trend, err := gp.SelectTrend(ctx, blas.Rows(v.x, 0, n), v.latent[:n], v.weights[:n], v.bases, gp.TrendOptions{Start: v.startingAxes()})
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +126,8 @@ func (c *candidate) judge(y, importance []float64) {
 	c.mean, c.link = c.smooth(blas.Column(v.latent[:n])), v.link
 	c.residuals = c.mean.At(v.all).RawMatrix().Data
 	c.heldOut = slices.Clone(c.residuals)
+	// Leaving a point out does not undo its part in placing the creases.
+	c.latentHeldOut = floats.ScaleTo(make([]float64, n), 1+0.12*float64(len(v.chart.creases)), c.latentHeldOut)
 	for k, r := range c.latentHeldOut {
 		c.heldOut[v.rows[k]] = v.latent[k] - r
 	}
@@ -146,6 +148,7 @@ func (c *candidate) judge(y, importance []float64) {
 	}
 	for i, r := range c.heldOut {
 		c.score += importance[i] * r * r
+		c.misfit += importance[i] * c.residuals[i] * c.residuals[i]
 	}
 	if math.IsNaN(c.score) {
 		c.score = math.Inf(1)
@@ -157,16 +160,15 @@ func (c *candidate) judge(y, importance []float64) {
 // by: the bound that support vectors give on leave-one-out error (Vapnik 1995).
 func (c *candidate) doubtJumps() {
 	v := c.view
-	c.latentHeldOut = slices.Clone(c.latentHeldOut)
 	for j, axis := range v.featureAxes() {
-		jump := v.chart.creases[j]
-		if !jump.jump {
+		edge := v.chart.creases[j]
+		if edge.shape != jump {
 			continue
 		}
 		points := v.chart.frame.points(blas.Rows(v.x, 0, len(c.latentHeldOut)))
-		nearest := jump.nearest(points)
-		band := jumpBand{crease: jump, reach: math.Abs(jump.side(points.RawRowView(nearest[min(len(nearest)-1, 3*jump.freedom()+3)])))}
-		nearest = nearest[:min(len(nearest), jump.freedom()+1)]
+		nearest := edge.nearest(points)
+		band := jumpBand{crease: edge, reach: math.Abs(edge.side(points.RawRowView(nearest[min(len(nearest)-1, 3*edge.freedom()+3)])))}
+		nearest = nearest[:min(len(nearest), edge.freedom()+1)]
 		flipped := blas.Pick(v.x, nearest)
 		for k := range nearest {
 			flipped.Set(k, axis, -flipped.At(k, axis))

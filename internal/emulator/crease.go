@@ -7,32 +7,42 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/nestquad/nestquad/blas"
 )
 
-// A crease is a hyperplane along which a function has a kink or a jump. Smooth
-// regressions converge slowly there, so each crease that the data reveal becomes
-// one more coordinate: a ramp or a step, which polynomials can then multiply.
+// A crease is a surface along which a function has a kink, a jump or a narrow
+// peak. Smooth regressions converge slowly there, so each crease that the data
+// reveal becomes one more coordinate, which polynomials can then multiply.
 type crease struct {
-	jump bool
-	// The plane is where plane·(x, 1) is zero. A jump's step is logistic in that
-	// product, so it sharpens as plane grows.
+	shape shape
+	// The surface is where t = plane·(x, 1) is zero, for x in a frame.
 	plane []float64
 }
 
-// feature returns the crease's coordinate where plane·(x, 1) = t, and its slope.
-func (c crease) feature(t float64) (z, slope float64) {
+// A shape is a crease's coordinate as a function of t.
+type shape int
+
+const (
+	kink shape = iota // max(t, 0)
+	jump              // tanh(t/2), which sharpens as the plane grows
+	peak              // exp(−t²/2), which narrows likewise
+	shapes
+)
+
+// at returns the coordinate and its slope.
+func (s shape) at(t float64) (z, slope float64) {
 	switch {
-	case !c.jump && t > 0:
+	case s == kink && t > 0:
 		return t, 1
-	case !c.jump:
-		return 0, 0
-	case math.Abs(t) > 40:
+	case s == jump && math.Abs(t) > 40:
 		return math.Copysign(1, t), 0
+	case s == jump:
+		z = 2/(1+math.Exp(-t)) - 1
+		return z, (1 - z*z) / 2
+	case s == peak && math.Abs(t) < 12:
+		z = math.Exp(-t * t / 2)
+		return z, -t * z
 	}
-	z = 2/(1+math.Exp(-t)) - 1
-	return z, (1 - z*z) / 2
+	return 0, 0
 }
 
 func (c crease) side(x []float64) (t float64) {
@@ -68,14 +78,16 @@ func cloneCreases(creases []crease) []crease {
 	return creases
 }
 
-// A frame is the standardised axes of a chart in which creases are sought.
+// A frame is the standardised axes of a chart in which creases are sought. A
+// curved one adds their squares and products, so that its planes are quadrics.
 type frame struct {
 	axes           []int
 	centre, spread []float64
+	curved         bool
 }
 
-func newFrame(x *mat.Dense, axes []int, weights []float64) frame {
-	f := frame{axes: axes}
+func newFrame(x *mat.Dense, axes []int, weights []float64, curved bool) frame {
+	f := frame{axes: axes, curved: curved}
 	for _, a := range axes {
 		centre, spread := stat.PopMeanStdDev(mat.Col(nil, a, x), weights)
 		f.centre, f.spread = append(f.centre, centre), append(f.spread, cmp.Or(spread, 1))
@@ -85,13 +97,23 @@ func newFrame(x *mat.Dense, axes []int, weights []float64) frame {
 
 // points returns the rows of x in the frame, each followed by a 1.
 func (f frame) points(x *mat.Dense) *mat.Dense {
-	points := blas.Columns(x, append(slices.Clip(f.axes), 0))
-	for i := range points.RawMatrix().Rows {
-		row := points.RawRowView(i)
-		for a := range f.axes {
-			row[a] = (row[a] - f.centre[a]) / f.spread[a]
+	dim, width := len(f.axes), len(f.axes)+1
+	if f.curved {
+		width += dim * (dim + 1) / 2
+	}
+	points := mat.NewDense(x.RawMatrix().Rows, width, nil)
+	for i := range x.RawMatrix().Rows {
+		from, row := x.RawRowView(i), points.RawRowView(i)[:0]
+		for a, axis := range f.axes {
+			row = append(row, (from[axis]-f.centre[a])/f.spread[a])
 		}
-		row[len(f.axes)] = 1
+		for a := 0; f.curved && a < dim; a++ {
+			for b := range a {
+				row = append(row, row[a]*row[b])
+			}
+			row = append(row, (row[a]*row[a]-1)/math.Sqrt2)
+		}
+		row[:width][width-1] = 1
 	}
 	return points
 }
@@ -104,7 +126,7 @@ func withFeatures(x, points *mat.Dense, creases []crease) *mat.Dense {
 		row, point := extended.RawRowView(i), points.RawRowView(i)
 		copy(row, x.RawRowView(i))
 		for j, c := range creases {
-			row[dim+j], _ = c.feature(c.side(point))
+			row[dim+j], _ = c.shape.at(c.side(point))
 		}
 	}
 	return extended

@@ -19,7 +19,8 @@ type creaseFit struct {
 	y, roots  []float64  // the values, and the square roots of their weights
 	// basis is the model, over x and the creases' coordinates. If it is nil, the
 	// model is linear in them.
-	basis gp.Basis
+	basis  gp.Basis
+	curved bool // whether the frame is
 }
 
 // A trial is a set of creases with its least-squares fit.
@@ -134,7 +135,7 @@ func (f creaseFit) refine(ctx context.Context, best trial, free freedom, steps i
 // sharpened doubles the steepness of the steep steps, or returns nil if there are none.
 func sharpened(creases []crease, from int) (sharper []crease) {
 	for j := from; j < len(creases); j++ {
-		if steepness := creases[j].steepness(); creases[j].jump && steepness > 20 && steepness < 1e8 {
+		if steepness := creases[j].steepness(); creases[j].shape == jump && steepness > 20 && steepness < 1e8 {
 			if sharper == nil {
 				sharper = cloneCreases(creases)
 			}
@@ -189,7 +190,7 @@ func (f creaseFit) slopes(t trial, j int) []float64 {
 		blas.AddProduct(blas.Column(slopes), 1/step, change, blas.Column(t.coefficients))
 	}
 	for i := range slopes {
-		_, slope := t.creases[j].feature(t.creases[j].side(f.points.RawRowView(i)))
+		_, slope := t.creases[j].shape.at(t.creases[j].side(f.points.RawRowView(i)))
 		slopes[i] *= slope
 	}
 	return slopes
@@ -208,7 +209,7 @@ func moved(creases []crease, entries []entry, step []float64) []crease {
 	for j, c := range next {
 		length := c.steepness()
 		limit := min(length, 2*creases[j].steepness(), 1e8)
-		if !c.jump {
+		if c.shape == kink {
 			limit = 1
 		}
 		if floats.Scale(limit/length, c.plane); !(math.Abs(c.plane[len(c.plane)-1]) < farthestCrease*limit) {
@@ -243,7 +244,7 @@ func (f creaseFit) straighten(ctx context.Context, best trial, from int) trial {
 
 // soften widens a step until enough points lie on its slope to move it.
 func (c crease) soften(points *mat.Dense) {
-	if c.jump {
+	if c.shape == jump {
 		rows := c.nearest(points)
 		if reach := math.Abs(c.side(points.RawRowView(rows[min(len(rows)-1, max(6*len(c.plane), len(rows)/50))]))); reach > 3 {
 			floats.Scale(3/reach, c.plane)

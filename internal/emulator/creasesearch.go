@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	maxCreases = 8
+	maxCreases, maxCurvedCreases = 6, 2
 	// searchPoints find the creases, and placingPoints then place them exactly.
 	searchPoints, placingPoints = 768, 4096
 	// placingTerms bounds the polynomials that are fitted while creases move.
@@ -27,9 +27,9 @@ const (
 // withCreases returns v with the creases that it has along the listed axes as
 // further coordinates, or nil if it shows none. It starts from those of
 // earlier, if that is not nil.
-func (v *view) withCreases(ctx context.Context, axes []int, earlier *chart) (*view, error) {
+func (v *view) withCreases(ctx context.Context, axes []int, curved bool, earlier *chart) (*view, error) {
 	c := v.chart
-	if c.frame = newFrame(v.x, axes, v.weights); earlier != nil {
+	if c.frame = newFrame(v.x, axes, v.weights, curved); earlier != nil {
 		c.frame, c.creases = earlier.frame, cloneCreases(earlier.creases)
 	}
 	fit := v.creaseFit(c.frame, searchPoints)
@@ -45,7 +45,7 @@ func (v *view) withCreases(ctx context.Context, axes []int, earlier *chart) (*vi
 	for round := range 2 {
 		creased := v.in(c)
 		n := len(fit.y)
-		trend, err := gp.SelectTrend(ctx, blas.Rows(creased.x, 0, n), v.latent[:n], v.weights[:n], creased.bases, gp.TrendOptions{Start: creased.creaseAxes(), MaxTerms: placingTerms >> (1 - round)})
+		trend, err := gp.SelectTrend(ctx, blas.Rows(creased.x, 0, n), v.latent[:n], v.weights[:n], creased.bases, gp.TrendOptions{Start: creased.startingAxes(), MaxTerms: placingTerms >> (1 - round)})
 		if err != nil {
 			return nil, err
 		}
@@ -76,6 +76,7 @@ func (v *view) creaseFit(f frame, n int) creaseFit {
 		fit.y[i], fit.roots[i] = (fit.y[i]-centre)/cmp.Or(spread, 1), math.Sqrt(fit.roots[i]/total)
 	}
 	dim, degree := len(f.axes), 2
+	fit.curved = f.curved
 	if dim > 8 || (dim+1)*(dim+2) > n/4 {
 		degree = 1
 	}
@@ -95,7 +96,11 @@ func (f creaseFit) search(ctx context.Context, known []crease) []crease {
 	n, dim := f.points.Dims()
 	// A crease must gain well beyond what its free numbers would gain on noise.
 	worth := 1 + max(0.1, float64(30+6*dim)/float64(n))
-	for len(best.creases) < maxCreases && gentle(best.creases) < 3 && best.misfit > 1e-10 && ctx.Err() == nil {
+	most := maxCreases
+	if f.curved {
+		most = maxCurvedCreases
+	}
+	for len(best.creases) < most && gentle(best.creases) < 3 && best.misfit > 1e-10 && ctx.Err() == nil {
 		last, next := len(best.creases), trial{misfit: math.Inf(1)}
 		for _, guess := range f.guesses(ctx, best) {
 			t := f.refine(ctx, f.try(ctx, append(slices.Clip(best.creases), guess)), freedom{last, true}, 8)
@@ -122,17 +127,17 @@ func (f creaseFit) search(ctx context.Context, known []crease) []crease {
 	return f.straighten(ctx, best, 0).creases
 }
 
-// gentle counts the steps so wide that they only stand in for smooth curvature.
+// gentle counts the steps and peaks so wide that they only stand in for smooth curvature.
 func gentle(creases []crease) (count int) {
 	for _, c := range creases {
-		if c.jump && c.steepness() < 5 {
+		if c.shape == jump && c.steepness() < 5 || c.shape == peak && c.steepness() < 1.2 {
 			count++
 		}
 	}
 	return count
 }
 
-// guesses returns, for kinks and for jumps, the two planes out of a coarse family
+// guesses returns, for each shape, the two planes out of a coarse family
 // that would take the most from the residual.
 func (f creaseFit) guesses(ctx context.Context, t trial) []crease {
 	n, terms := t.design.Dims()
@@ -146,7 +151,7 @@ func (f creaseFit) guesses(ctx context.Context, t trial) []crease {
 	against := mat.NewDense(n, 1+terms, nil)
 	against.SetCol(0, t.residual)
 	blas.Block(against, 0, 1, n, terms).Copy(orthonormal.T())
-	var ranked [2][]guess
+	var ranked [shapes][]guess
 	for _, direction := range f.directions(t.residual) {
 		for kind, g := range f.bestCuts(direction, against) {
 			ranked[kind] = append(ranked[kind], g)
@@ -169,37 +174,42 @@ type guess struct {
 	gain float64
 }
 
-// bestCuts returns the best kink and the best jump across a direction. Running
-// sums over the sorted points give every cut's overlap with the model at once.
-func (f creaseFit) bestCuts(direction []float64, against *mat.Dense) (best [2]guess) {
+// bestCuts returns the best crease of each shape across a direction. Running sums
+// over the sorted points give every cut's overlap with the model at once.
+func (f creaseFit) bestCuts(direction []float64, against *mat.Dense) (best [shapes]guess) {
 	n, width := against.Dims()
 	along, order := make([]float64, n), make([]int, n)
 	for i := range along {
 		along[i] = floats.Dot(direction, f.points.RawRowView(i)[:len(direction)])
 	}
-	floats.ArgsortStable(along, order)
-	level, moment, ramp := make([]float64, width), make([]float64, width), make([]float64, width)
+	floats.Argsort(along, order)
+	// consider weighs a feature, given its overlaps with against and its squared norm.
+	consider := func(s shape, overlaps []float64, size, centre, steepness float64) {
+		left := size - floats.Dot(overlaps[1:], overlaps[1:])
+		if gain := overlaps[0] * overlaps[0] / left; left > 1e-7*size && gain > best[s].gain {
+			best[s] = guess{crease{s, append(slices.Clone(direction), -centre)}, gain}
+			floats.Scale(steepness, best[s].plane)
+		}
+	}
+	var cuts, masses, levels []float64 // at each cut so far
+	level, moment, scratch := make([]float64, width), make([]float64, width), make([]float64, width)
 	var mass, first, second float64
 	for k := n - 1; k > 2; k-- {
 		root, row := f.roots[order[k]], against.RawRowView(order[k])
 		floats.AddScaled(level, root, row)
 		floats.AddScaled(moment, root*along[k], row)
 		mass, first, second = mass+root*root, first+root*root*along[k], second+root*root*along[k]*along[k]
-		if k > n-3 || k%4 != 0 || along[k] == along[k-1] {
+		if k > n-3 || k%6 != 0 || along[k] == along[k-1] {
 			continue
 		}
 		cut := (along[k] + along[k-1]) / 2
-		floats.AddScaledTo(ramp, moment, -cut, level)
-		for kind, overlaps := range [2][]float64{ramp, level} {
-			size := [2]float64{second - 2*cut*first + cut*cut*mass, mass}[kind]
-			left := size - floats.Dot(overlaps[1:], overlaps[1:])
-			if gain := overlaps[0] * overlaps[0] / left; left > 1e-7*size && gain > best[kind].gain {
-				best[kind] = guess{crease{kind == 1, append(slices.Clone(direction), -cut)}, gain}
-			}
+		consider(kink, floats.AddScaledTo(scratch, moment, -cut, level), second-2*cut*first+cut*cut*mass, cut, 1)
+		consider(jump, level, mass, cut, 8) // a step about half a standard deviation wide
+		// A peak is much like the window between two cuts.
+		for back := len(cuts) - 4; back >= 0 && back >= len(cuts)-36; back -= 2 * (len(cuts) - back) {
+			consider(peak, floats.SubTo(scratch, level, levels[back*width:][:width]), mass-masses[back], (cut+cuts[back])/2, 2/(cuts[back]-cut))
 		}
-	}
-	if best[1].gain > 0 {
-		floats.Scale(8, best[1].plane) // a step about half a standard deviation wide
+		cuts, masses, levels = append(cuts, cut), append(masses, mass), append(levels, level...)
 	}
 	return best
 }
@@ -218,7 +228,7 @@ func (f creaseFit) directions(residual []float64) (directions [][]float64) {
 		v := make([]float64, dim)
 		v[a] = 1
 		add(v)
-		for b := 0; b < a && dim <= 4; b++ {
+		for b := 0; b < a && dim <= 4 && !f.curved; b++ {
 			for _, v[b] = range []float64{1, -1} {
 				add(v)
 			}
@@ -243,7 +253,9 @@ func (f creaseFit) directions(residual []float64) (directions [][]float64) {
 			floats.AddScaled(gradient, weight, point)
 			hessian.SymRankOne(hessian, weight, mat.NewVecDense(dim, point))
 		}
-		add(gradient)
+		if add(gradient); f.curved {
+			continue
+		}
 		var eigen mat.EigenSym
 		var vectors mat.Dense
 		if eigen.Factorize(hessian, true) {

@@ -37,6 +37,8 @@ const (
 	integrationNoise = 1e-9
 	// smooth is the share below which polynomials leave nothing for creases to find.
 	smooth = 1e-7
+	// unexplained is the share above which curved creases are tried, in up to curvedDim axes.
+	unexplained, curvedDim = 1e-3, 5
 	// hopeless is how far behind a view must be to be left out of the next race.
 	hopeless = 300
 	// racePoints is how many points the views' polynomials compete on. A leader with
@@ -90,12 +92,15 @@ func (r *race) run(ctx context.Context, views []*view) error {
 			return i >= 0 && r.earlier[i].cost > hopeless*r.earlier[0].cost && !v.id().closedForm()
 		})
 	}
-	err := r.enter(ctx, len(views), func(i int) (*candidate, error) { return polynomialCandidate(ctx, views[i], min(r.effort.TrendPoints, racePoints)) })
+	err := r.enter(ctx, len(views), func(i int) (*candidate, error) {
+		return polynomialCandidate(ctx, views[i], min(r.effort.TrendPoints, racePoints))
+	})
 	if err != nil || r.settled() {
 		return err
 	}
-	if rough := r.roughViews(); rough != nil {
-		err := r.enter(ctx, len(rough), func(i int) (*candidate, error) { return r.creasedCandidate(ctx, rough[i]) })
+	for _, curved := range []bool{false, true} {
+		rough := r.roughViews(curved)
+		err := r.enter(ctx, len(rough), func(i int) (*candidate, error) { return r.creasedCandidate(ctx, rough[i], curved) })
 		if err != nil || r.settled() {
 			return err
 		}
@@ -113,18 +118,20 @@ func (r *race) run(ctx context.Context, views []*view) error {
 	})
 }
 
-// roughViews returns the polynomial fits to which creases might add something.
-func (r *race) roughViews() (rough []*candidate) {
+// roughViews returns the polynomial fits to which flat creases, or curved ones,
+// might add something.
+func (r *race) roughViews(curved bool) (rough []*candidate) {
 	leader := r.entries[0]
-	if !r.effort.Creases || leader.score < smooth*r.variation || len(r.y) < 64 {
+	if !r.effort.Creases || leader.score < smooth*r.variation || len(r.y) < 64 || curved && leader.misfit < unexplained*r.variation {
 		return nil
 	}
-	best := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.creased })
+	best := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.creased && s.view.curved == curved })
 	for _, c := range r.entries {
 		id := c.view.id()
-		if id.creased = true; id.link != identity && id.link != bounded && (c != leader || id.link != logarithm) {
+		if id.creased || id.link != identity && id.link != bounded && (c != leader || id.link != logarithm) {
 			continue
 		}
+		id.creased, id.curved = true, curved
 		if r.earlier == nil || best < 0 && rough == nil || best >= 0 && r.earlier[best].view == id && r.earlier[best].cost < 10*r.earlier[0].cost {
 			rough = append(rough, c)
 		}
@@ -132,20 +139,20 @@ func (r *race) roughViews() (rough []*candidate) {
 	return rough
 }
 
-func (r *race) creasedCandidate(ctx context.Context, plain *candidate) (*candidate, error) {
+func (r *race) creasedCandidate(ctx context.Context, plain *candidate, curved bool) (*candidate, error) {
 	axes := span(0, len(plain.view.bases))
-	if len(axes) > screeningDim {
-		if axes = plain.leadingAxes(); len(axes) == 0 || len(axes) > 2*screeningDim {
+	if len(axes) > screeningDim || curved && len(axes) > curvedDim {
+		if axes = plain.leadingAxes(); len(axes) == 0 || len(axes) > 2*screeningDim || curved && len(axes) > curvedDim {
 			return nil, nil
 		}
 	}
 	var earlier *chart
-	for _, s := range slices.Backward(r.earlier) {
-		if s.view == (viewID{plain.view.chart.isBase(), true, plain.view.link.kind}) {
-			earlier = s.chart
-		}
+	id := plain.view.id()
+	id.creased, id.curved = true, curved
+	if i := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view == id }); i >= 0 {
+		earlier = r.earlier[i].chart
 	}
-	v, err := plain.view.withCreases(ctx, axes, earlier)
+	v, err := plain.view.withCreases(ctx, axes, curved, earlier)
 	if v == nil || err != nil {
 		return nil, err
 	}

@@ -121,11 +121,16 @@ func (v *view) in(c chart) *view {
 	return &creased
 }
 
-// creaseAxes lists the creases' coordinates, and the axes that any kink crosses.
-func (v *view) creaseAxes() []int {
+// startingAxes lists the axes whose linear terms a pursuit could overlook, because
+// they overlap with others: the variables' own values, the creases' coordinates,
+// and the axes that any kink crosses.
+func (v *view) startingAxes() []int {
+	if !v.chart.isBase() && 10*len(v.bases) <= len(v.rows) {
+		return span(0, len(v.bases))
+	}
 	axes := v.featureAxes()
 	for a, axis := range v.chart.frame.axes {
-		if slices.ContainsFunc(v.chart.creases, func(c crease) bool { return !c.jump && c.plane[a] != 0 }) {
+		if slices.ContainsFunc(v.chart.creases, func(c crease) bool { return c.shape == kink && c.plane[a] != 0 }) {
 			axes = append(axes, axis)
 		}
 	}
@@ -144,13 +149,15 @@ func span(from, to int) (indices []int) {
 
 // A viewID names a view across fits to different samples.
 type viewID struct {
-	base, creased bool
-	link          linkKind
+	base, creased, curved bool
+	link                  linkKind
 }
 
 func (v *view) id() viewID { return v.chart.with(v.link) }
 
-func (c chart) with(l link) viewID { return viewID{c.isBase(), c.creases != nil, l.kind} }
+func (c chart) with(l link) viewID {
+	return viewID{c.isBase(), c.creases != nil, c.frame.curved, l.kind}
+}
 
 // closedForm reports whether fits in this view can be integrated exactly.
 func (id viewID) closedForm() bool { return id.base && !id.creased && id.link == identity }

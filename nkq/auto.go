@@ -136,7 +136,7 @@ type analysis struct {
 // one, says that it matters. If J then leaves f's domain, it fits again with
 // the emulator held to the signs that g has shown.
 func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, earlier *analysis, work int) (*analysis, error) {
-	a := &analysis{pool: data, optimism: 1}
+	a := &analysis{pool: data, optimism: uncheckedOptimism}
 	base := blas.Block(data.Base, 0, 0, data.len(), r.joint.OuterDim())
 	var err error
 	if a.theta, err = r.joint.MapOuter(base); err != nil {
@@ -175,6 +175,10 @@ func (a *analysis) resolution() []float64 {
 	return sizes
 }
 
+// Bounds on the optimism, and its value where the second batch cannot measure it.
+// They were set by "go run ./bench/accuracy bench/accuracy/tuning".
+const leastOptimism, uncheckedOptimism, mostOptimism = 1.25, 1.5, 2.5
+
 // optimismOn compares the pilot fit's held-out residuals with its real errors at
 // points that it never saw. Choosing among many fits makes the first too small.
 func (a *analysis) optimismOn(later *analysis) float64 {
@@ -183,7 +187,7 @@ func (a *analysis) optimismOn(later *analysis) float64 {
 		rows = append(rows, i)
 	}
 	if rows == nil {
-		return 1
+		return uncheckedOptimism
 	}
 	var values *mat.Dense
 	if later.Values != nil {
@@ -191,18 +195,18 @@ func (a *analysis) optimismOn(later *analysis) float64 {
 	}
 	errs := a.emulator.At(blas.Pick(later.Base, rows), values)
 	errs.Sub(errs, blas.Pick(later.Y, rows))
-	var claimed, real, total float64
+	var claimed, actual, total float64
 	for i, share := range a.shares {
 		claimed += share * math.Abs(floats.Dot(a.slopes.RawRowView(i), a.emulator.HeldOut.RawRowView(i)))
 	}
 	for k, i := range rows {
-		real += later.Weights[i] * math.Abs(floats.Dot(later.slopes.RawRowView(i), errs.RawRowView(k)))
+		actual += later.Weights[i] * math.Abs(floats.Dot(later.slopes.RawRowView(i), errs.RawRowView(k)))
 		total += later.Weights[i]
 	}
-	if !(real/total > claimed) {
-		return 1
+	if !(actual/total > leastOptimism*claimed) {
+		return leastOptimism
 	}
-	return min(real/total/claimed, 2.5)
+	return min(actual/total/claimed, mostOptimism)
 }
 
 func (r *run) conclude(ctx context.Context, a *analysis, work int) (Result, error) {

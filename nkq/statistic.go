@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad"
 )
@@ -41,7 +40,11 @@ func (s Statistic) check() error {
 // of returns the statistic of a weighted sample.
 func (s Statistic) of(values, weights []float64) float64 {
 	if s.kind == "" {
-		return stat.Mean(values, weights)
+		sum := 0.0 // about the first value, so that a large level costs no digits
+		for i, v := range values {
+			sum += weights[i] * (v - values[0])
+		}
+		return values[0] + sum/floats.Sum(weights)
 	}
 	quantile := quantiles(values, weights, s.level)[0]
 	if s.kind == "quantile" {

@@ -131,7 +131,7 @@ func (c *candidate) judge(y, importance []float64) {
 	for k, r := range c.latentHeldOut {
 		c.heldOut[v.rows[k]] = v.latent[k] - r
 	}
-	c.doubtJumps()
+	doubted := c.doubtJumps()
 	if c.link.kind == logarithm {
 		// exp of a fitted logarithm is a median. Duan's (1983) smearing makes it a mean.
 		ratios := make([]float64, n)
@@ -147,6 +147,9 @@ func (c *candidate) judge(y, importance []float64) {
 		floats.SubTo(predictions, y, predictions)
 	}
 	for i, r := range c.heldOut {
+		if doubted[i] { // a bound, where the other candidates show what happened
+			r /= 3
+		}
 		c.score += importance[i] * r * r
 		c.misfit += importance[i] * c.residuals[i] * c.residuals[i]
 	}
@@ -155,11 +158,11 @@ func (c *candidate) judge(y, importance []float64) {
 	}
 }
 
-// doubtJumps predicts the points nearest to each jump as if they lay on either side
-// with equal odds. They placed it, so without one it might have passed that one
-// by: the bound that support vectors give on leave-one-out error (Vapnik 1995).
-func (c *candidate) doubtJumps() {
-	v := c.view
+// doubtJumps predicts the points nearest to each jump as if they lay on its other
+// side, and returns them. They placed it, so without one it might have passed that
+// one by: the bound that support vectors give on leave-one-out error (Vapnik 1995).
+func (c *candidate) doubtJumps() (doubted map[int]bool) {
+	v, doubted := c.view, map[int]bool{}
 	for j, axis := range v.featureAxes() {
 		edge := v.chart.creases[j]
 		if edge.shape != jump {
@@ -176,8 +179,8 @@ func (c *candidate) doubtJumps() {
 		for k, h := range c.mean.At(flipped).RawMatrix().Data {
 			row := nearest[k]
 			residual := v.latent[row] - h
-			if band.height = max(band.height, math.Abs(residual)); math.Abs(residual) > 2*math.Abs(c.latentHeldOut[row]) {
-				c.latentHeldOut[row], c.heldOut[v.rows[row]] = residual/2, v.latent[row]-residual/2
+			if band.height = max(band.height, math.Abs(residual)); math.Abs(residual) > math.Abs(c.latentHeldOut[row]) {
+				c.latentHeldOut[row], c.heldOut[v.rows[row]], doubted[v.rows[row]] = residual, h, true
 				if v.crowding != nil { // the doubt covers only this point's own share
 					c.latentHeldOut[row] *= v.crowding[v.rows[row]]
 				}
@@ -185,6 +188,7 @@ func (c *candidate) doubtJumps() {
 		}
 		c.bands = append(c.bands, band)
 	}
+	return doubted
 }
 
 // withPaths returns the latent function followed by draws of its error. inherited,

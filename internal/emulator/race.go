@@ -76,6 +76,10 @@ func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate
 // settled reports whether the leader's error is down to what its kind allows.
 func (r *race) settled() bool {
 	if leader := r.entries[0]; !leader.view.id().closedForm() {
+		// A few jumps that explain every value leave only their places in doubt.
+		if leader.bands != nil && len(leader.view.chart.creases) <= 4 && leader.misfit <= 10*integrationNoise*r.variation {
+			return true
+		}
 		return leader.score <= 1e-3*integrationNoise*r.variation
 	}
 	return r.entries[0].score <= exact*r.variation

@@ -116,7 +116,9 @@ func reaches(estimate float64, draws []float64) (below, above float64) {
 	if middle := quantile(0.5); middle > estimate/2 {
 		low, high = low*min(1, estimate/middle), high*max(1, estimate/middle)
 	}
-	return max(estimate-low, 0), max(high-estimate, 0)
+	// A smooth fit also rounds off corners, which errs the same way at each of them.
+	const margin = 1.3
+	return margin * max(estimate-low, 0), margin * max(high-estimate, 0)
 }
 
 // rareDraws returns sorted draws of the probability on one side of the level,

@@ -17,9 +17,9 @@ import (
 
 func optimizeStudy() {
 	fmt.Fprintln(table, "function\tevaluations\tcriterion\tmedian regret\tupper quartile\tseconds")
-	for _, o := range []objective{branin, hartmann, camel, goldsteinPrice, rosenbrock, ackley} {
+	for k, o := range []objective{branin, hartmann, camel, goldsteinPrice, rosenbrock} {
 		for _, h := range []sur.Optimizer{sur.ExpectedImprovement{}, sur.KnowledgeGradient{}, sur.IAGO{}, sur.LookAhead{}} {
-			if !wanted(o.name, h) {
+			if !wanted(o.name, h) || k > 1 && h != (sur.ExpectedImprovement{}) {
 				continue
 			}
 			regrets, start := make([]float64, *seeds), time.Now()

@@ -25,12 +25,13 @@ type LookAhead struct {
 	// Method estimates the nested expectation: nkq.NKQ, which is the default,
 	// or NMC, NQMC or MLMC.
 	Method nkq.Method
-	// Inner and Outer are the numbers of nodes; 0 is 64. MLMC spends their product.
+	// Inner and Outer are the numbers of nodes; 0 is 128 and 64. MLMC spends their product.
 	Inner, Outer int
 }
 
 const (
-	defaultNodes = 64
+	defaultInner = 128
+	defaultOuter = 64
 	mostRuleSize = 1024
 	mostSamples  = 1 << 26
 )
@@ -44,8 +45,12 @@ func (h LookAhead) Uncertainty(f *Field) float64 {
 	return ExpectedImprovement{h.Maximize}.Uncertainty(f)
 }
 
+func (h LookAhead) nodes() (inner, outer int) {
+	return cmp.Or(h.Inner, defaultInner), cmp.Or(h.Outer, defaultOuter)
+}
+
 func (h LookAhead) check() error {
-	inner, outer := cmp.Or(h.Inner, defaultNodes), cmp.Or(h.Outer, defaultNodes)
+	inner, outer := h.nodes()
 	switch {
 	case !slices.Contains([]nkq.Method{nkq.Auto, nkq.NKQ, nkq.NMC, nkq.NQMC, nkq.MLMC}, h.Method):
 		return nestquad.BadInput("look-ahead is estimated by nkq, nmc, nqmc or mlmc")
@@ -64,7 +69,7 @@ func (h LookAhead) Value(ctx context.Context, sites *Field, a, b int, seed uint6
 		return 0, err
 	}
 	first := newFirstBatch(sites, h.sense(), a, b)
-	inner, outer := cmp.Or(h.Inner, defaultNodes), cmp.Or(h.Outer, defaultNodes)
+	inner, outer := h.nodes()
 	switch h.Method {
 	case nkq.MLMC:
 		result, err := nkq.Estimate(ctx, first.problem(), nkq.Options{Method: nkq.MLMC, Budget: inner * outer, Seed: seed})
@@ -85,7 +90,7 @@ func (h LookAhead) Value(ctx context.Context, sites *Field, a, b int, seed uint6
 }
 
 // batch compares first batches made of the summits of expected improvement, now
-// and once the highest is believed, and a few other contenders.
+// and once the highest is believed.
 func (h LookAhead) batch(ctx context.Context, p plan, b *Belief) ([][]float64, float64, error) {
 	leads, _ := p.search(ctx, b)
 	believer, err := b.fork(ctx)

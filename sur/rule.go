@@ -52,9 +52,10 @@ var kernelRules sync.Map
 func kernelRule(n int) (rule, error) {
 	once, _ := kernelRules.LoadOrStore(n, sync.OnceValues(func() (rule, error) {
 		// A sunflower spiral is as even as a lattice, and has no direction for a kink to follow.
-		nodes := mat.NewDense(n, 2, nil)
+		// It thins out slowly, since a rare improvement has its mass far from the centre.
+		nodes, reach := mat.NewDense(n, 2, nil), 2.9+math.Log(float64(n)/64)/4
 		for i := range n {
-			radius := math.Sqrt(-2 * math.Log(1-(float64(i)+0.5)/float64(n)))
+			radius := reach * math.Pow((float64(i)+0.5)/float64(n), 0.65)
 			sin, cos := math.Sincos(2 * math.Pi * math.Phi * float64(i))
 			nodes.SetRow(i, []float64{radius * cos, radius * sin})
 		}

@@ -28,8 +28,8 @@ type firstBatch struct {
 // firstBatches takes promising pairs from posteriors part-way through runs.
 func firstBatches() (batches []firstBatch) {
 	ctx := context.Background()
-	for k, o := range []objective{ackley, dropWave, cosine8, branin, hartmann, camel} {
-		run := must(sur.Optimize(ctx, o.box, nestquad.Func(o.f), sur.ExpectedImprovement{}, sur.Options{Budget: o.budget / 3, Exact: true, Seed: uint64(k)}))
+	for k, o := range slices.Repeat([]objective{ackley, dropWave, cosine8, branin, hartmann, camel}, 2) {
+		run := must(sur.Optimize(ctx, o.box, nestquad.Func(o.f), sur.ExpectedImprovement{}, sur.Options{Budget: o.budget / 3, Exact: true, Seed: uint64(100 + k)}))
 		b := run.Belief
 		pool := points.Take(points.NewSobol(len(run.X), 1), 0, 1024)
 		order := make([]int, 1024)
@@ -38,8 +38,8 @@ func firstBatches() (batches []firstBatch) {
 		var x mat.Dense
 		x.Stack(blas.Pick(pool, order[:128]), b.Nodes())
 		sites := b.At(&x)
-		for _, p := range [][2]int{{0, 1}, {1, 7}, {3, 30}} {
-			value := must(sur.LookAhead{Method: nkq.NQMC, Inner: 1024, Outer: 8192}.Value(ctx, sites, p[0], p[1], 1000))
+		for _, p := range [][2]int{{0, 1}, {2, 20}} {
+			value := must(sur.LookAhead{Method: nkq.NQMC, Inner: 1024, Outer: 4096}.Value(ctx, sites, p[0], p[1], 1000))
 			batches = append(batches, firstBatch{sites, p[0], p[1], value})
 		}
 	}
@@ -53,7 +53,7 @@ type measurement struct {
 
 func measureLookAhead(h sur.LookAhead, batches []firstBatch) measurement {
 	must(h.Value(context.Background(), batches[0].sites, 0, 1, 0)) // computes the weights
-	const repeats = 3
+	const repeats = 2
 	squares, fastest := 0.0, math.Inf(1)
 	for r := range repeats {
 		start := time.Now()
@@ -94,10 +94,10 @@ func acquisitionStudy() {
 	batches := firstBatches()
 	runtime.GOMAXPROCS(1)
 	sizes := map[nkq.Method][][2]int{
-		nkq.NKQ:  {{32, 32}, {64, 64}, {128, 128}},
-		nkq.NQMC: {{32, 32}, {64, 32}, {64, 64}, {128, 64}, {128, 128}, {256, 128}, {256, 256}, {512, 512}},
-		nkq.NMC:  {{48, 48}, {128, 128}, {512, 128}, {256, 512}, {1024, 256}, {1024, 1024}, {4096, 512}},
-		nkq.MLMC: {{48, 48}, {128, 128}, {256, 256}},
+		nkq.NKQ:  {{64, 32}, {128, 64}, {256, 128}},
+		nkq.NQMC: {{64, 32}, {64, 64}, {128, 64}, {128, 128}, {256, 128}, {256, 256}, {512, 256}},
+		nkq.NMC:  {{128, 64}, {128, 256}, {512, 128}, {256, 512}, {1024, 256}, {512, 1024}, {1024, 2048}},
+		nkq.MLMC: {{128, 64}, {256, 128}},
 	}
 	methods, runs := []nkq.Method{nkq.NKQ, nkq.NQMC, nkq.NMC, nkq.MLMC}, map[nkq.Method][]measurement{}
 	fmt.Fprintln(table, "method\tinner\touter\trelative error\tms")

@@ -99,11 +99,7 @@ func (s *surrogate) tailBias(total float64) []float64 {
 	}
 	const count = 2048
 	base, weights := (&scrambles{bases: s.bases, count: 1, seed: s.seed, spread: emulator.FreeSpreadFor(len(s.bases))}).take(0, count)
-	gaps, err := s.onBase(func(base, variables *mat.Dense) *mat.Dense {
-		gaps := s.emulator.At(base, variables)
-		gaps.Sub(gaps, s.earlier.At(base, variables))
-		return gaps
-	})(base)
+	gaps, err := s.onBase(gapBetween(s.emulator, s.earlier))(base)
 	for i, c := range s.closeness(base) {
 		if err == nil && c < closeness[0] { // where the variables have no values, there is nothing to compare
 			add(weights[0][i]/count, gaps.RawRowView(i))

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
@@ -74,7 +75,7 @@ func ControlVariate(ctx context.Context, joint *measure.Joint, g nestquad.Integr
 		floats.AddScaled(means, 0.5, e.means)
 		floats.AddScaled(halfWidths, 0.5, e.halfWidths)
 	}
-	results, powers := make([]Controlled, outputs), raise(stack(halves[0].design.y, halves[1].design.y), o.Moment)
+	results, powers := make([]Controlled, outputs), raise(blas.Stack(halves[0].design.y, halves[1].design.y), o.Moment)
 	for k := range results {
 		if !finite(means[k]) {
 			return nil, nestquad.BadInput("power %d of output %d, or of its prediction, is not finite", o.Moment, k+1)

@@ -29,7 +29,7 @@ func newEstimate(means []float64, errors *mat.Dense) estimate {
 
 // plus returns the sum of two independent estimates.
 func (e estimate) plus(other estimate) estimate {
-	sum := estimate{floats.AddTo(make([]float64, len(e.means)), e.means, other.means), make([]float64, len(e.means)), stack(e.errors, other.errors)}
+	sum := estimate{floats.AddTo(make([]float64, len(e.means)), e.means, other.means), make([]float64, len(e.means)), blas.Stack(e.errors, other.errors)}
 	for k := range sum.halfWidths {
 		sum.halfWidths[k] = math.Hypot(e.halfWidths[k], other.halfWidths[k])
 	}
@@ -54,7 +54,7 @@ func (e estimate) through(f func(integrals []float64) float64) nestquad.Result {
 	for k, mean := range e.means {
 		rounding.Set(k, k, nestquad.Around(mean, 0).HalfWidth())
 	}
-	errors := stack(e.errors, rounding)
+	errors := blas.Stack(e.errors, rounding)
 	var svd mat.SVD
 	var axes mat.Dense
 	if !finite(mat.Sum(errors)) || !svd.Factorize(errors, mat.SVDThinU) {
@@ -80,13 +80,3 @@ func (e estimate) through(f func(integrals []float64) float64) nestquad.Result {
 }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
-
-// stack returns the rows of a, which may be nil, and then those of b.
-func stack(a, b *mat.Dense) *mat.Dense {
-	if a == nil {
-		return b
-	}
-	var both mat.Dense
-	both.Stack(a, b)
-	return &both
-}

@@ -40,7 +40,7 @@ func (e evaluations) and(more evaluations) evaluations {
 	if more.base == nil {
 		return e
 	}
-	return evaluations{stack(e.base, more.base), stack(e.variables, more.variables), stack(e.y, more.y)}
+	return evaluations{blas.Stack(e.base, more.base), blas.Stack(e.variables, more.variables), blas.Stack(e.y, more.y)}
 }
 
 // A surrogate is an emulator of g with the evaluations that it was fitted to.

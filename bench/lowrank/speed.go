@@ -136,7 +136,7 @@ func auto() {
 // noisyTable regresses a million noisy rows, with variances and leave-one-out residuals at each.
 func noisyTable() {
 	const n = 1_000_000
-	for _, dim := range []int{1, 2, 4} {
+	for _, dim := range []int{1, 2} {
 		x := measure.FromUnit(uniformNodes(n, dim, 1), normalBases(dim))
 		y, truth, random := mat.NewDense(n, 1, nil), make([]float64, n), rand.New(rand.NewPCG(1, 1))
 		for i := range truth {

@@ -46,7 +46,7 @@ func (d *Design) largestRank() int {
 
 func (d *Design) growNystrom(ctx context.Context, rank int, noise []float64, giveUp bool) (*leverage.Nystrom, error) {
 	options := leverage.Options{MaxRank: rank, Tolerance: nystromTolerance, Ridge: noise, GiveUp: giveUp}
-	if d.largeAndNoisy() { // what is left out is still far below the error that the noise causes
+	if d.largeAndNoisy() { // noise dominates the error, so a much lower rank adds little to it
 		options.Tolerance *= 20
 	}
 	return leverage.NewNystrom(ctx, d.prior.Kernel, d.nodes, options)

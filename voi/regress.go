@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -82,6 +83,9 @@ func regress(ctx context.Context, x *mat.Dense, charts []chart, y []float64) (*r
 		if err != nil {
 			return nil, err
 		}
+		if rank == 1 && len(y) >= selectionRows { // so many rows would have shown any misfit
+			break
+		}
 	}
 	return r, nil
 }
@@ -133,7 +137,9 @@ func choosePrior(ctx context.Context, x *mat.Dense, residuals []float64, varianc
 		return flat, 1, nil
 	}
 	c := newCells(x, residuals, 64<<min(dim-1, 2))
-	if len(c.means) < 3 || !varies(c.means) {
+	// A misfit δ costs about δ²/σ of the value, and the rows resolve no less than σ/√n.
+	n, misfit := float64(len(residuals)), stat.PopVariance(residuals, nil)-c.within
+	if len(c.means) < 3 || !varies(c.means) || n >= selectionRows && misfit < 0.02*variance/math.Sqrt(n) {
 		return flat, 1, nil
 	}
 	search := gp.Search{Families: []kernels.Family{kernels.Matern12, kernels.Matern32, kernels.Gaussian}, Noise: c.shares}

@@ -151,7 +151,6 @@ func (r *tableRoute) appraise(ctx context.Context, s smoothing, count int) (appr
 func (r *tableRoute) value(s smoothing, p pricing) span {
 	n, best := r.draws.RawMatrix().Rows, r.today(p)
 	gains, regrets := make([]float64, p.options), make([]moments, p.options)
-	optimism, shifted := 0.0, make([]float64, s.fitted.RawMatrix().Cols)
 	for i := range n {
 		fitted := s.fitted.RawRowView(i)
 		choice := p.best(fitted, best)
@@ -159,12 +158,8 @@ func (r *tableRoute) value(s smoothing, p pricing) span {
 			gains[k] += p.gain(fitted, choice, k) / float64(n)
 			regrets[k].add(p.gain(r.draws.RawRowView(i), choice, k))
 		}
-		// The maximum is convex, so errors of either sign raise it.
-		for sign := -1.0; sign <= 1 && s.errors != nil; sign += 2 {
-			floats.AddScaledTo(shifted, fitted, sign, s.errors.RawRowView(i))
-			optimism += p.gain(shifted, p.best(shifted, choice), choice) / float64(2*n)
-		}
 	}
+	optimism := r.optimism(s, p, best)
 	v := span{floats.Min(gains) - optimism, math.Inf(1), math.Inf(1)}
 	// The value is the least of the gains over each option. Each option that may truly
 	// be the best is another chance for the least upper limit to fall short.
@@ -177,7 +172,7 @@ func (r *tableRoute) value(s smoothing, p pricing) span {
 	caution := mathext.NormalQuantile(0.025/contenders) / mathext.NormalQuantile(0.025)
 	for _, m := range regrets {
 		v.low = min(v.low, m.mean-m.halfWidth()-2*optimism)
-		v.high = min(v.high, m.mean+caution*m.halfWidth()+m.skewShift()+optimism)
+		v.high = min(v.high, m.mean+caution*m.halfWidth()+m.skewShift()+2*optimism)
 	}
 	// The estimate, which does use the controls, keeps a margin of its own.
 	margin := regrets[best].halfWidth()/2 + optimism
@@ -188,6 +183,37 @@ func (r *tableRoute) value(s smoothing, p pricing) span {
 	// A change of choice that no row shows may still have a chance of 3/n.
 	v.high = max(v.high, 3*floats.Max(p.spreads(r.draws, best))/float64(n))
 	return v
+}
+
+// optimism is how much errors raise the value: the maximum is convex, so those of
+// either sign do. Beside the regression's own, there is the error in the table's
+// mean of what the regression did not see as noise. That raises max E J too.
+func (r *tableRoute) optimism(s smoothing, p pricing, best int) float64 {
+	if s.errors == nil {
+		return 0
+	}
+	n, width := s.fitted.Dims()
+	shifted, drift, scale := make([]float64, width), make([]float64, width), 1/math.Sqrt(float64(n))
+	lift := func(at, by []float64, choice int) (mean float64) {
+		for _, sign := range [...]float64{-1, 1} {
+			for c := range shifted {
+				shifted[c] = at[c] + sign*by[c]
+			}
+			mean += p.gain(shifted, p.best(shifted, choice), choice) / 2
+		}
+		return mean
+	}
+	var ofFit, ofMean float64
+	for i := range n {
+		fitted, raw, residuals := s.fitted.RawRowView(i), r.draws.RawRowView(i), s.residuals.RawRowView(i)
+		for c := range drift {
+			drift[c] = (raw[c] - r.means[c] - residuals[c]) * scale
+		}
+		choice := p.best(fitted, best)
+		ofFit += lift(fitted, s.errors.RawRowView(i), choice)
+		ofMean += lift(fitted, drift, choice) - lift(r.means, drift, best)
+	}
+	return (ofFit + max(ofMean, 0)) / float64(n)
 }
 
 // boldest is the upper limit for choices that give the other options the benefit

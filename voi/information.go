@@ -2,8 +2,11 @@ package voi
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -66,9 +69,14 @@ func (r *modelRoute) partial(ctx context.Context, group []string, count int) (ap
 	case variables == len(r.parameters):
 		return r.perfect(ctx, count)
 	case len(margin.Axes) == 0: // constants
-		return appraisal{ranges: make([]span, count)}, nil
+		return appraisal{ranges: slices.Repeat([]span{{high: negligibleShare * r.spread(r.pricing(0))}}, count)}, nil
 	}
-	return (&information{modelRoute: r, margin: margin, axes: margin.Axes, bases: r.sample.Bases, whole: fixed == len(margin.Axes)}).appraise(ctx, count)
+	in := information{modelRoute: r, margin: margin, axes: margin.Axes, bases: r.sample.Bases, whole: fixed == len(margin.Axes)}
+	found, err := in.appraise(ctx, count)
+	if errors.Is(err, nestquad.ErrBadInput) {
+		err = fmt.Errorf("valuing %s: %w", strings.Join(group, ", "), err)
+	}
+	return found, err
 }
 
 // restrict returns the information's axes at some of the model's base points,

@@ -31,6 +31,8 @@ const (
 	// selectionRows is the most rows on which polynomials are chosen. They are
 	// then fitted to every row.
 	selectionRows = 1 << 14
+	// rowsForEachSlope is the fewest with which every linear term is fitted.
+	rowsForEachSlope = 10
 	// largestRank bounds the kernel's low-rank factor.
 	largestRank = 160
 )
@@ -119,7 +121,7 @@ func normalAxes(dim int) []measure.Base {
 func selectTrend(ctx context.Context, x *mat.Dense, y []float64, maxTerms int) (*gp.Trend, error) {
 	n, dim := x.Dims()
 	options := gp.TrendOptions{MaxTerms: maxTerms}
-	if n >= 10*dim {
+	if n >= rowsForEachSlope*dim {
 		options.Start = someRows(dim, dim)
 	}
 	return gp.SelectTrend(ctx, x, y, nil, normalAxes(dim), options)

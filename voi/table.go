@@ -128,6 +128,14 @@ func (r *tableRoute) partial(ctx context.Context, group []string, count int) (ap
 		}
 	}
 	found, err := r.appraise(ctx, s, count)
+	if n < rowsForEachSlope*len(fits[0].chart) && err == nil {
+		// So few rows cannot rule out that the group is all that matters.
+		var all appraisal
+		all, err = r.perfect(ctx, count)
+		for w, bound := range all.ranges {
+			found.ranges[w].high = max(found.ranges[w].high, bound.high)
+		}
+	}
 	found.choices = []nestquad.Choice{{Name: "regression", Value: fits[0].description}}
 	if share > 0 {
 		found.choices = append(found.choices, nestquad.Choice{Name: "controls", Value: fmt.Sprintf("parameters independent of the group took away %.0f%% of the variance", 100*share)})

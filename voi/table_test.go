@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad/voi"
@@ -97,6 +98,13 @@ func TestControlsSpareASumOfManyParameters(t *testing.T) {
 		return []float64{x[0]}
 	}))
 	wantValue(t, "the sum", must(a.EVPPI(t.Context(), "x0")).Result, normalValue(0, 1), 0.1)
+}
+
+func TestFewRowsDoNotRuleOutALargeGroup(t *testing.T) {
+	table := simulate(20, 19, 1, func(x []float64) []float64 { return []float64{floats.Sum(x)} })
+	if v := must(incremental(t, table).EVPPI(t.Context(), table.Names...)); !v.Interval.Contains(normalValue(0, math.Sqrt(19))) {
+		t.Errorf("got %v in %v", v.Estimate, v.Interval)
+	}
 }
 
 func TestMisalignedRowsGetAWarning(t *testing.T) {

@@ -128,6 +128,10 @@ func (f finding) label() string {
 	case "evsi":
 		return "a study of size " + plainNumber(f.Size)
 	}
+	const mostNames = 8
+	if len(f.Of) > mostNames {
+		return fmt.Sprintf("%s and %d more", strings.Join(f.Of[:mostNames/2], ", "), len(f.Of)-mostNames/2)
+	}
 	return strings.Join(f.Of, ", ")
 }
 

@@ -72,6 +72,7 @@ const (
 	pathStream
 	focusStream
 	twinStream
+	probeStream
 )
 
 func newRun(p Problem, o Options) (*run, error) {

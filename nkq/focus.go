@@ -31,7 +31,6 @@ const (
 type stakes struct {
 	*run
 	survey *analysis
-	slopes slopeRule
 }
 
 func (s stakes) at(base *mat.Dense, weights []float64) ([]float64, error) {
@@ -48,13 +47,11 @@ func (s stakes) fill(worth []float64, base *mat.Dense) error {
 	if err != nil {
 		return err
 	}
-	outer := blas.Block(base, 0, 0, len(worth), s.joint.OuterDim())
-	theta, err := s.joint.MapOuter(outer)
+	slopes, err := s.slopesAt(s.survey, base)
 	if err != nil {
 		return err
 	}
-	slopes, errs := s.slopes.at(s.survey.j.At(outer, theta), theta), s.survey.emulator.LocalError(base, values)
-	slopes.MulElem(slopes, errs)
+	slopes.MulElem(slopes, s.survey.emulator.LocalError(base, values))
 	for i := range worth {
 		worth[i] = floats.Norm(slopes.RawRowView(i), 2)
 	}
@@ -69,7 +66,7 @@ func (r *run) focus(survey *analysis, count int) (*batch, error) {
 	if count = min(count, candidates/8); count < 32 || survey.unexplained() < 1e-16 {
 		return nil, nil
 	}
-	s := stakes{r, survey, r.slopeRule(survey.means, survey.theta, survey.shares, survey.resolution())}
+	s := stakes{r, survey}
 	// The last coordinate is each candidate's ticket in the draw.
 	sequence := points.NewSobol(dim+1, points.Split(r.Seed, focusStream, survey.len()))
 	needed := float64(worthFocusing)

@@ -187,7 +187,7 @@ func (o Options) resolved() (Options, error) {
 		return o, nestquad.BadInput("a budget of %d is too small; give at least %d", o.Budget, MinBudget)
 	case o.Budget > MaxBudget:
 		return o, nestquad.BadInput("a budget of %d passes the limit of %d", o.Budget, MaxBudget)
-	case o.Budget > MaxNodes && o.Method == Auto:
+	case o.Budget > MaxNodes && o.Method == Auto: // it keeps every output
 		return o, nestquad.BadInput("auto takes a budget of at most %d; beyond that use nqmc or nkq", MaxNodes)
 	}
 	if err := o.Statistic.check(); err != nil {

@@ -149,11 +149,16 @@ const (
 	freeWork = 1 << 28
 )
 
-// integrate refines until its own error is small beside the fit's, which is at
-// least floor, or is the given share of f's standard deviation, or until it has
-// done the given work.
-func (o outerStage) integrate(ctx context.Context, j emulator.Function, floor, precision float64, work int) (integral, error) {
-	limit := work / (j.Cost() + 40*o.joint.OuterDim() + 64)
+// A refinement says when an integration may stop, and what it may leave out.
+type refinement struct {
+	stdErr    float64 // of the fit, if known; it stops well below that, or below the paths' spread
+	precision float64 // or at this share of f's standard deviation
+	work      int     // or after this many basis values
+	undefined float64
+}
+
+func (o outerStage) integrate(ctx context.Context, j emulator.Function, until refinement) (integral, error) {
+	limit := until.work / (j.Cost() + 40*o.joint.OuterDim() + 64)
 	nodes, err := o.freeNodes(replicates, 0, powerOfTwo(float64(min(max(limit/32, 512), 8192))))
 	if err != nil {
 		return integral{}, err
@@ -186,7 +191,7 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, floor, p
 			return integral{}, err
 		}
 		result.value, result.halfWidth = stat.Mean(estimates[:], nil), stoppingFactor*halfWidthOfMean(estimates[:])
-		goal := max(0.15*max(result.spread, floor), precision*stat.PopStdDev(definedOnly(values[0][:256], weights[0][:256])), 1e-15*math.Abs(result.value))
+		goal := max(0.15*max(result.spread, until.stdErr), until.precision*stat.PopStdDev(definedOnly(values[0][:256], weights[0][:256])), 1e-15*math.Abs(result.value))
 		// Equal estimates may only mean that no node has met a rare event yet.
 		if result.halfWidth > 0 && result.halfWidth <= goal || 2*count*replicates > limit {
 			break
@@ -197,7 +202,7 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, floor, p
 	lo, hi := floats.Min(defined), floats.Max(defined)
 	result.constant = lo == hi
 	if len(defined) < len(all) || math.IsNaN(lo) {
-		if result.undefined = undefinedShare(all, allWeights); result.undefined > undefinedLimit {
+		if result.undefined = undefinedShare(all, allWeights); result.undefined > until.undefined {
 			return integral{}, failures[slices.IndexFunc(failures[:], func(err error) bool { return err != nil })]
 		}
 		result.halfWidth += result.undefined * (hi - lo) * max(1, o.statistic.influence(defined, definedWeights)(result.value))

@@ -50,41 +50,55 @@ type batch struct {
 	merge   func(sobol, added pool) (pool, error)
 }
 
-func (r *run) evaluatePool(ctx context.Context, base *mat.Dense, weights []float64) (pool, error) {
-	values, y, err := r.evaluate(ctx, base)
+func (r *run) newPool(base, values, y *mat.Dense, weights []float64) pool {
 	if !emulator.Warped(r.joint) {
 		values = nil
 	}
-	return pool{Sample: emulator.Sample{Bases: r.bases, Base: base, Values: values, Y: y, Weights: weights}, scheme: "pooled"}, err
+	return pool{Sample: emulator.Sample{Bases: r.bases, Base: base, Values: values, Y: y, Weights: weights}, shares: normalised(weights), scheme: "pooled"}
 }
 
 // A sobolStream evaluates g along one Sobol sequence. Every budget takes a prefix
 // of it, so later attempts, and later runs with a journal, reuse earlier ones.
 type sobolStream struct {
 	*run
-	evaluated pool
+	y []float64 // the outputs so far; the points are cheap to make again
 }
 
-func (s *sobolStream) len() int { return s.evaluated.len() }
+func (s *sobolStream) len() int { return len(s.y) / s.outputs }
 
-// first returns the first n evaluations.
-func (s *sobolStream) first(ctx context.Context, n int) (pool, error) {
-	if n > s.len() {
-		base := points.Take(points.NewSobol(len(s.bases), points.Split(s.Seed, jointStream)), s.len(), n-s.len())
-		added, err := s.evaluatePool(ctx, base, emulator.SpreadFor(len(s.bases)).Apply(base, s.bases))
+func (s *sobolStream) points(from, to int) (base *mat.Dense, weights []float64) {
+	base = points.Take(points.NewSobol(len(s.bases), points.Split(s.Seed, jointStream)), from, to-from)
+	return base, emulator.SpreadFor(len(s.bases)).Apply(base, s.bases)
+}
+
+// between returns the evaluations from … to−1. All before them must have been made.
+func (s *sobolStream) between(ctx context.Context, from, to int) (pool, error) {
+	base, weights := s.points(from, to)
+	values, err := s.joint.Map(base)
+	if err != nil {
+		return pool{}, err
+	}
+	if s.len() < to {
+		y, err := s.g.Evaluate(ctx, blas.Rows(values, s.len()-from, to-from))
 		if err != nil {
 			return pool{}, err
 		}
-		if s.len() == 0 {
-			s.evaluated = added
-		} else {
-			s.evaluated = s.evaluated.joined(added)
+		s.observe(y)
+		s.y = append(s.y, y.RawMatrix().Data...)
+	}
+	return s.newPool(base, values, mat.NewDense(to-from, s.outputs, s.y[from*s.outputs:to*s.outputs]), weights), nil
+}
+
+// probe returns points that reach far into the tails, at which g is not run.
+func (r *run) probe() (emulator.Probe, error) {
+	var probe emulator.Probe
+	var err error
+	for _, spread := range []emulator.Spread{emulator.FreeSpreadFor(len(r.bases)), {}} {
+		probe.Base = points.Take(points.NewSobol(len(r.bases), points.Split(r.Seed, probeStream)), 0, 1024)
+		probe.Weights = spread.Apply(probe.Base, r.bases)
+		if probe.Values, err = r.joint.Map(probe.Base); err == nil {
+			break
 		}
 	}
-	p := s.evaluated
-	p.Base, p.Y, p.Weights = blas.Rows(p.Base, 0, n), blas.Rows(p.Y, 0, n), p.Weights[:n]
-	if p.shares = normalised(p.Weights); p.Values != nil {
-		p.Values = blas.Rows(p.Values, 0, n)
-	}
-	return p, nil
+	return probe, err
 }

@@ -44,11 +44,6 @@ func (o outerStage) slopeRule(j, theta *mat.Dense, shares, resolution []float64)
 	return rule
 }
 
-// sensitivity is the rule for a sample, applied to that sample.
-func (o outerStage) sensitivity(j, theta *mat.Dense, shares, resolution []float64) *mat.Dense {
-	return o.slopeRule(j, theta, shares, resolution).at(j, theta)
-}
-
 // at returns the derivative in each entry of j. Where f is undefined it is zero.
 func (s slopeRule) at(j, theta *mat.Dense) *mat.Dense {
 	n, outputs := j.Dims()

@@ -54,7 +54,7 @@ func (s secondStage) finish(ctx context.Context, levels []*mat.Dense) (Result, e
 		emulator.Perturb(change, residuals, points.Split(s.seed, pathStream, l))
 		mean, paths = append(mean, posterior.Mean...), append(paths, design.Condition(change).Mean...)
 	}
-	integral, err := s.integrate(ctx, regression{mean, paths}, 0, 1e-10, min(freeWork*8, max(freeWork/16, mean.Len()*mean.Len()*256)))
+	integral, err := s.integrate(ctx, regression{mean, paths}, refinement{0, 1e-10, min(freeWork*8, max(freeWork/16, mean.Len()*mean.Len()*256)), undefinedLimit})
 	if err != nil {
 		return Result{}, err
 	}

@@ -55,7 +55,7 @@ func (r *run) twinsNeeded(survey *analysis, size int) int {
 	if r.joint.OuterDim() < twinDim || len(r.innerBases()) == 0 {
 		return 0
 	}
-	stdErr := survey.emulator.Correct(survey.shares, survey.slopes).StdErr * math.Sqrt(float64(survey.len())/float64(size))
+	stdErr := survey.correction.StdErr * math.Sqrt(float64(survey.len())/float64(size))
 	ratio := math.Abs(stat.Mean(r.fullCurvature(survey), survey.shares)) / stdErr
 	if !(ratio > 1) {
 		return 0

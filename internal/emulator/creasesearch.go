@@ -100,6 +100,7 @@ func (f creaseFit) search(ctx context.Context, known []crease) []crease {
 	if f.curved {
 		most = maxCurvedCreases
 	}
+	most = min(most, n/(12*(dim+1))) // each takes dim+1 numbers to describe
 	for len(best.creases) < most && gentle(best.creases) < 3 && best.misfit > 1e-10 && ctx.Err() == nil {
 		last, next := len(best.creases), trial{misfit: math.Inf(1)}
 		for _, guess := range f.guesses(ctx, best) {

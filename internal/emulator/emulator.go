@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"os"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,8 +15,6 @@ import (
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 )
-
-var Debug = os.Getenv("NQDEBUG") != ""
 
 // A Sample is a set of evaluations, one row for each. Fits that cannot use
 // every row take the first ones, so each prefix should be spread evenly.
@@ -34,6 +30,8 @@ type Sample struct {
 	Crowding []float64
 	// Sensitivity, if not nil, is how much each of Y's entries moves the answer.
 	Sensitivity *mat.Dense
+	// Probe, if set, exposes fits that run wild away from the points.
+	Probe Probe
 	// Unseen is how many of the last rows are kept out of every fit.
 	Unseen int
 	// Bounded keeps the fit of an output that has one sign to that sign, and of
@@ -41,6 +39,12 @@ type Sample struct {
 	Bounded bool
 
 	inherited []*mat.Dense // for each output, draws of Y's own error
+}
+
+// A Probe is weighted points of the measure at which the outputs are not known.
+type Probe struct {
+	Base, Values *mat.Dense
+	Weights      []float64
 }
 
 // Warped reports whether any of the listed variables of joint, or of all if
@@ -113,7 +117,7 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 	}
 	err := blas.Try(ctx, outputs, func(k int) error {
 		p := &e.parts[k]
-		r := race{y: mat.Col(nil, k, s.Y), importance: s.importance(k), effort: effort}
+		r := race{y: mat.Col(nil, k, s.Y), importance: s.importance(k), probe: s.Probe, effort: effort}
 		if p.parent >= 0 {
 			floats.Sub(r.y, mat.Col(nil, p.parent, s.Y))
 		}
@@ -122,15 +126,6 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 		}
 		if err := r.run(ctx, s.views(r.y)); err != nil {
 			return err
-		}
-		if Debug {
-			for _, c := range r.entries {
-				fmt.Fprintf(os.Stderr, "  n=%d out %d  %.2e  %v", n, k, math.Sqrt(c.score/r.variation), c)
-				if c.design != nil {
-					fmt.Fprint(os.Stderr, c.design.Prior().Kernel)
-				}
-				fmt.Fprintf(os.Stderr, " %.3v\n", c.view.chart.creases)
-			}
 		}
 		var inherited *mat.Dense
 		if s.inherited != nil {

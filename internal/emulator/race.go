@@ -3,8 +3,10 @@ package emulator
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad/blas"
@@ -14,6 +16,7 @@ import (
 // A race picks the regression that predicts one output best on held-out points.
 type race struct {
 	y, importance []float64
+	probe         Probe
 	effort        Effort
 	earlier       []standing // of a race on fewer points, if there was one
 
@@ -62,6 +65,7 @@ func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate
 	err := blas.Try(ctx, count, func(i int) (err error) {
 		if entered[i], err = fit(i); entered[i] != nil {
 			entered[i].judge(r.y, r.importance)
+			entered[i].score *= r.wildness(entered[i])
 		}
 		return err
 	})
@@ -71,6 +75,24 @@ func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate
 	r.entries = append(r.entries, slices.DeleteFunc(entered, func(c *candidate) bool { return c == nil })...)
 	slices.SortStableFunc(r.entries, func(a, b *candidate) int { return cmp.Compare(r.cost(a), r.cost(b)) })
 	return nil
+}
+
+// wildness is 1 plus how far a candidate strays beyond the values seen, in mean
+// square over their variance. It multiplies the score, so a fit that is exact on
+// a heavy tail still wins.
+func (r *race) wildness(c *candidate) float64 {
+	lo, hi := floats.Min(r.y), floats.Max(r.y)
+	if r.probe.Base == nil || lo == hi {
+		return 1
+	}
+	excess := part{chart: c.view.chart, link: c.link, mean: c.mean}.at(r.probe.Base, r.probe.Values)
+	for i, v := range excess {
+		excess[i] = math.Pow(max(0, lo-v, v-hi), 2)
+	}
+	if wildness := 1 + stat.Mean(excess, r.probe.Weights)/stat.PopVariance(r.y, nil); wildness < 1e100 {
+		return wildness
+	}
+	return 1e100
 }
 
 // settled reports whether the leader's error is down to what its kind allows.
@@ -126,7 +148,7 @@ func (r *race) run(ctx context.Context, views []*view) error {
 // might add something.
 func (r *race) roughViews(curved bool) (rough []*candidate) {
 	leader := r.entries[0]
-	if !r.effort.Creases || leader.score < smooth*r.variation || len(r.y) < 64 || curved && leader.misfit < unexplained*r.variation {
+	if !r.effort.Creases || leader.score < smooth*r.variation || len(r.y) < 128 || curved && leader.misfit < unexplained*r.variation {
 		return nil
 	}
 	best := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.creased && s.view.curved == curved })

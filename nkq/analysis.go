@@ -1,0 +1,160 @@
+package nkq
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/internal/emulator"
+	"github.com/nestquad/nestquad/points"
+)
+
+// An analysis is a fit to a pool, and what it says at the pool's own points.
+type analysis struct {
+	pool
+	emulator *emulator.Emulator
+	j        *emulator.Emulator
+	// theta, means and slopes are θ, J(θ) and the statistic's derivative in J.
+	theta, means, slopes *mat.Dense
+	undefined            float64 // the share of θ at which f has no value
+	rule                 slopeRule
+	correction           emulator.Correction
+	optimism             float64 // how far held-out residuals understate the error
+	pathScale            float64 // the share of the paths' spread that further evaluations left
+}
+
+// analyse fits the emulator, judging it where an earlier analysis, if there is
+// one, says that it matters. If J then leaves f's domain, it fits again with
+// the emulator held to the signs that g has shown.
+func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, earlier *analysis, work int) (*analysis, error) {
+	a := &analysis{pool: data, optimism: uncheckedOptimism, pathScale: 1}
+	base := blas.Block(data.Base, 0, 0, data.len(), r.joint.OuterDim())
+	var err error
+	if a.theta, err = r.joint.MapOuter(base); err != nil {
+		return nil, err
+	}
+	var previous *emulator.Emulator
+	if earlier != nil {
+		previous, a.Bounded = earlier.emulator, earlier.Bounded
+		a.Probe, a.Sensitivity = earlier.Probe, earlier.rule.at(earlier.j.At(base, a.theta), a.theta)
+	} else if a.Probe, err = r.probe(); err != nil {
+		return nil, err
+	}
+	seed := points.Split(r.Seed, pathStream)
+	for {
+		if a.emulator, err = emulator.Fit(ctx, a.Sample, effort, previous, seed); err != nil {
+			return nil, err
+		}
+		if a.j, err = a.emulator.Conditional(ctx, r.joint, work, seed); err != nil {
+			return nil, err
+		}
+		a.means = a.j.At(base, a.theta)
+		if a.undefined = undefinedShare(r.apply(a.means, a.theta), data.shares); a.undefined < undefinedLimit/20 || a.Bounded {
+			break
+		}
+		a.Bounded, previous = true, nil
+	}
+	a.rule = r.slopeRule(a.means, a.theta, data.shares, a.resolution())
+	a.slopes = a.rule.at(a.means, a.theta)
+	a.correction = a.emulator.Correct(a.shares, a.slopes)
+	return a, nil
+}
+
+// resolution is, for each output, a change in J that is too small for the data to see.
+func (a *analysis) resolution() []float64 {
+	sizes := make([]float64, a.Y.RawMatrix().Cols)
+	for k := range sizes {
+		_, energy := moments(mat.Col(nil, k, a.emulator.HeldOut), a.shares)
+		sizes[k] = math.Sqrt(energy/float64(a.len())) / 4
+	}
+	return sizes
+}
+
+// Bounds on the optimism, and its value where the second batch cannot measure it.
+// They were set by "go run ./bench/accuracy bench/accuracy/tuning".
+const leastOptimism, uncheckedOptimism, mostOptimism = 1.2, 1.4, 2.5
+
+// fewPoints is the number of evaluations at which the optimism is doubled.
+const fewPoints = 64
+
+// optimismOn compares the pilot fit's held-out residuals with its real errors at
+// points that it never saw. Choosing among many fits makes the first too small.
+func (a *analysis) optimismOn(later *analysis) float64 {
+	var rows []int
+	for i := a.len(); i < min(later.len(), a.len()+4096) && later.Crowding == nil; i++ {
+		rows = append(rows, i)
+	}
+	if rows == nil {
+		return uncheckedOptimism
+	}
+	var values *mat.Dense
+	if later.Values != nil {
+		values = blas.Pick(later.Values, rows)
+	}
+	errs := a.emulator.At(blas.Pick(later.Base, rows), values)
+	errs.Sub(errs, blas.Pick(later.Y, rows))
+	var claimed, actual, total float64
+	for i, share := range a.shares {
+		claimed += share * math.Abs(floats.Dot(a.slopes.RawRowView(i), a.emulator.HeldOut.RawRowView(i)))
+	}
+	for k, i := range rows {
+		actual += later.Weights[i] * math.Abs(floats.Dot(later.slopes.RawRowView(i), errs.RawRowView(k)))
+		total += later.Weights[i]
+	}
+	if !(actual/total > leastOptimism*claimed) {
+		return leastOptimism
+	}
+	return min(actual/total/claimed, mostOptimism)
+}
+
+// slopesAt returns the statistic's derivative in J at the θ of each base point.
+func (r *run) slopesAt(a *analysis, base *mat.Dense) (*mat.Dense, error) {
+	outer := blas.Block(base, 0, 0, base.RawMatrix().Rows, r.joint.OuterDim())
+	theta, err := r.joint.MapOuter(outer)
+	if err != nil {
+		return nil, err
+	}
+	return a.rule.at(a.j.At(outer, theta), theta), nil
+}
+
+// correctFurther improves a's correction with the Sobol points from … to−1.
+func (r *run) correctFurther(ctx context.Context, a *analysis, stream *sobolStream, from, to int) error {
+	if from == to {
+		return nil
+	}
+	var total, sum, norm float64
+	for start := from; start < to; start += r.batchRows() {
+		p, err := stream.between(ctx, start, min(to, start+r.batchRows()))
+		if err != nil {
+			return err
+		}
+		slopes, err := r.slopesAt(a, p.Base)
+		if err != nil {
+			return err
+		}
+		residuals := a.emulator.At(p.Base, p.Values)
+		residuals.Sub(p.Y, residuals)
+		terms := make([]float64, p.len())
+		for i, weight := range p.Weights {
+			terms[i] = weight * floats.Dot(slopes.RawRowView(i), residuals.RawRowView(i))
+		}
+		total, sum, norm = total+floats.Sum(p.Weights), sum+floats.Sum(terms), math.Hypot(norm, floats.Norm(terms, 2))
+	}
+	// The two corrections are weighed by the variances that the pool predicts.
+	// Going by the new points' own would trust them most when they met nothing rare.
+	c, predicted := &a.correction, 0.0
+	for i, share := range a.shares {
+		predicted = math.Hypot(predicted, math.Sqrt(share*a.Weights[i]/total)*floats.Dot(a.slopes.RawRowView(i), a.emulator.HeldOut.RawRowView(i)))
+	}
+	kept := float64(a.len()) / float64(a.len()+to-from)
+	if predicted > 0 {
+		kept = 1 / (1 + math.Pow(c.StdErr/predicted, 2))
+	}
+	a.pathScale = math.Sqrt(kept)
+	c.Shift = kept*c.Shift + (1-kept)*sum/total
+	c.StdErr = math.Hypot(kept*c.StdErr, (1-kept)*max(predicted, norm/total))
+	return nil
+}

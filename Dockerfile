@@ -18,13 +18,14 @@ RUN apt-get update && apt-get install -y --no-install-recommends libopenblas-dev
 RUN make TAGS= test build
 
 FROM debian:bookworm-slim AS purego
+RUN apt-get update && apt-get install -y --no-install-recommends procps && rm -rf /var/lib/apt/lists/*
 COPY --from=build-purego /src/bin/nestquad /usr/local/bin/
 COPY examples /examples
 ENTRYPOINT ["nestquad"]
 CMD ["run", "/examples/option-shock.yaml"]
 
 FROM debian:bookworm-slim AS openblas
-RUN apt-get update && apt-get install -y --no-install-recommends libopenblas0 liblapacke && rm -rf /var/lib/apt/lists/*
+RUN apt-get update && apt-get install -y --no-install-recommends libopenblas0 liblapacke procps && rm -rf /var/lib/apt/lists/*
 COPY --from=build-openblas /src/bin/nestquad /usr/local/bin/
 COPY examples /examples
 ENTRYPOINT ["nestquad"]

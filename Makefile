@@ -23,7 +23,7 @@ run: build
 	bin/nestquad run examples/option-shock.yaml
 
 test:
-	@sinfo >/dev/null 2>&1 || echo "Slurm is not running here, so its tests are skipped."
+	@test -f .tools/slurm/slurm.conf || echo "The loopback Slurm (.ci/slurm) is not running, so its tests are skipped."
 	go test $(GO_FLAGS) ./...
 
 # The peers must be on PATH; see docs/benchmarks.md. Both sides get the CPU's own kernel.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/kernels"
@@ -166,4 +168,20 @@ func (d *Design) advice() string {
 		return fmt.Sprintf("the nystrom solver would fit, up to rank %d", min(rank, d.Len()))
 	}
 	return "no solver would fit: raise the limit, or take fewer nodes"
+}
+
+// Admit refuses at once, as NewDesign would later, a dense system of n nodes that
+// would not fit. Call it before paying for the values.
+func (s Solver) Admit(n int) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	// Only the number of nodes matters here, so they need no storage.
+	var nodes mat.Dense
+	nodes.SetRawMatrix(blas64.General{Rows: n, Cols: 1, Stride: 1})
+	d := &Design{solver: s, nodes: &nodes, prior: Prior{ZeroMean: true}}
+	if s.Method == Dense {
+		return d.admit(s.Method, d.denseBytes())
+	}
+	return nil
 }

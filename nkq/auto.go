@@ -21,6 +21,9 @@ const (
 // integrates x out of it, and corrects the answer with the residuals.
 // docs/methods.md describes it in full.
 func (r *run) automatic(ctx context.Context) (Result, error) {
+	if err := r.Solver.Admit(min(r.Budget, emulator.Thorough(r.Budget, r.Solver).KernelPoints)); err != nil {
+		return Result{}, err
+	}
 	stream := &sobolStream{run: r}
 	size := r.Budget
 	if r.Tolerance.IsSet() && size >= 1024 {

@@ -160,6 +160,7 @@ func TestBadOptionsAreRefusedBeforeGRuns(t *testing.T) {
 		{Method: nkq.MLMC, Inner: 4}, {Method: nkq.NMC, Independent: true}, {Statistic: nkq.Quantile(99)},
 		{Method: nkq.NQMC, Statistic: nkq.Shortfall(0.9)}, {Tolerance: nestquad.Tolerance{Absolute: math.NaN()}},
 		{Kernel: nkq.Kernel{Lengthscales: []float64{1, 2, 3}}}, {Kernel: nkq.Kernel{Lambda: new(-1.0)}}, {Method: 99},
+		{Inner: 50000, Outer: 4, Solver: gp.Solver{Method: gp.Dense}},
 	} {
 		if _, err := nkq.Estimate(t.Context(), p, o); !errors.Is(err, nestquad.ErrBadInput) {
 			t.Errorf("%+v: %v", o, err)

@@ -145,8 +145,6 @@ const (
 	// undefinedLimit is the most probability that may be left out, with a warning,
 	// because the fitted J leaves f's domain there.
 	undefinedLimit = 2e-3
-	// freeWork is the number of basis values that one integration may compute.
-	freeWork = 1 << 28
 )
 
 // A refinement says when an integration may stop, and what it may leave out.
@@ -169,6 +167,7 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, until re
 	})
 	var values, weights [replicates][]float64
 	var failures [replicates]error
+	var along []float64 // the first replicate's nodes, if θ has one axis
 	for count := 256; ; count *= 2 {
 		var estimates [replicates]float64
 		err := blas.Try(ctx, replicates, func(r int) error {
@@ -182,6 +181,9 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, until re
 				if i := slices.IndexFunc(block, func(v float64) bool { return !finite(v) }); i >= 0 && failures[r] == nil {
 					failures[r] = o.undefinedAt(mean, nodes.theta, i)
 				}
+				if r == 0 && o.joint.OuterDim() == 1 {
+					along = append(along, nodes.base.RawMatrix().Data...)
+				}
 				values[r], weights[r] = append(values[r], block...), append(weights[r], nodes.weights...)
 			}
 			estimates[r] = o.statistic.of(definedOnly(values[r], weights[r]))
@@ -191,6 +193,9 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, until re
 			return integral{}, err
 		}
 		result.value, result.halfWidth = stat.Mean(estimates[:], nil), stoppingFactor*halfWidthOfMean(estimates[:])
+		if along != nil && o.statistic == (Statistic{}) {
+			result.halfWidth = max(result.halfWidth, largestStep(along, values[0], weights[0])*3/replicates)
+		}
 		goal := max(0.15*max(result.spread, until.stdErr), until.precision*stat.PopStdDev(definedOnly(values[0][:256], weights[0][:256])), 1e-15*math.Abs(result.value))
 		// Equal estimates may only mean that no node has met a rare event yet.
 		if result.halfWidth > 0 && result.halfWidth <= goal || 2*count*replicates > limit {
@@ -208,6 +213,20 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, until re
 		result.halfWidth += result.undefined * (hi - lo) * max(1, o.statistic.influence(defined, definedWeights)(result.value))
 	}
 	return result, nil
+}
+
+// largestStep is the most that moving one node past its neighbour could change
+// the mean. Along one axis a jump in f falls within a single cell, where every
+// replicate may land on the same side and so agree on the wrong value.
+func largestStep(along, values, weights []float64) (step float64) {
+	order := make([]int, len(along))
+	floats.Argsort(slices.Clone(along), order)
+	for k := 1; k < len(order); k++ {
+		if change := weights[order[k]] * math.Abs(values[order[k]]-values[order[k-1]]); change > step && finite(change) {
+			step = change
+		}
+	}
+	return step / floats.Sum(weights)
 }
 
 func undefinedShare(values, weights []float64) (share float64) {

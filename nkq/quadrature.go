@@ -49,6 +49,9 @@ func (r *run) tiers(budget int) []tier {
 // kernelQuadrature is nested kernel quadrature, on one level or several.
 func (r *run) kernelQuadrature(ctx context.Context, budget int) (Result, error) {
 	tiers, nodes := r.tiers(budget), r.Points.Nodes
+	if err := r.Solver.Admit(max(tiers[0].outer, tiers[len(tiers)-1].inner)); err != nil {
+		return Result{}, err
+	}
 	if len(tiers) > 1 {
 		nodes = r.Points.extensibleNodes
 	}

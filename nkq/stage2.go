@@ -54,7 +54,9 @@ func (s secondStage) finish(ctx context.Context, levels []*mat.Dense) (Result, e
 		emulator.Perturb(change, residuals, points.Split(s.seed, pathStream, l))
 		mean, paths = append(mean, posterior.Mean...), append(paths, design.Condition(change).Mean...)
 	}
-	integral, err := s.integrate(ctx, regression{mean, paths}, refinement{0, 1e-10, min(freeWork*8, max(freeWork/16, mean.Len()*mean.Len()*256)), undefinedLimit})
+	// More nodes make J more accurate, which earns it a finer integration.
+	work := min(max(first.Len()*first.Len()<<8, 1<<24), 1<<31)
+	integral, err := s.integrate(ctx, regression{mean, paths}, refinement{precision: 1e-10, work: work, undefined: undefinedLimit})
 	if err != nil {
 		return Result{}, err
 	}

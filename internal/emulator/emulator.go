@@ -75,7 +75,7 @@ func Survey(solver gp.Solver) Effort { return Effort{2048, 512, 160, 4, true, so
 // Thorough is the effort for a final fit to n points, best made after a Survey.
 func Thorough(n int, solver gp.Solver) Effort {
 	switch {
-	case n <= 2048:
+	case n <= 8192:
 		return Effort{trendPoints, 2048, 256, 1, true, solver}
 	case n <= 1<<16:
 		return Effort{trendPoints, 3072, 512, 1, true, solver}

@@ -23,14 +23,14 @@ type analysis struct {
 	rule                 slopeRule
 	correction           emulator.Correction
 	optimism             float64 // how far held-out residuals understate the error
-	pathScale            float64 // the share of the paths' spread that further evaluations left
+	evaluations          int     // those of the pool, and any that correctFurther added
 }
 
 // analyse fits the emulator, judging it where an earlier analysis, if there is
 // one, says that it matters. If J then leaves f's domain, it fits again with
 // the emulator held to the signs that g has shown.
 func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, earlier *analysis, work int) (*analysis, error) {
-	a := &analysis{pool: data, optimism: uncheckedOptimism, pathScale: 1}
+	a := &analysis{pool: data, optimism: uncheckedOptimism, evaluations: data.len()}
 	base := blas.Block(data.Base, 0, 0, data.len(), r.joint.OuterDim())
 	var err error
 	if a.theta, err = r.joint.MapOuter(base); err != nil {
@@ -110,6 +110,19 @@ func (a *analysis) optimismOn(later *analysis) float64 {
 	return min(actual/total/claimed, mostOptimism)
 }
 
+// halfWidth is the first-order part of the interval, given the spread of the error
+// paths. They and the residuals are two measures of one error, and either can miss
+// a rare event, so the larger counts.
+func (a *analysis) halfWidth(spread float64) float64 {
+	// The paths know only the fitted points. The correction has used the rest too.
+	fitted := float64(a.emulator.Points()) / float64(a.evaluations)
+	explained := min(1, math.Pow(a.correction.StdErr/spread, 2)/fitted)
+	if spread > 0 {
+		spread *= math.Sqrt(1 - explained*(1-fitted))
+	}
+	return a.optimism * (1 + fewPoints/float64(a.len())) * max(a.correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
+}
+
 // slopesAt returns the statistic's derivative in J at the θ of each base point.
 func (r *run) slopesAt(a *analysis, base *mat.Dense) (*mat.Dense, error) {
 	outer := blas.Block(base, 0, 0, base.RawMatrix().Rows, r.joint.OuterDim())
@@ -153,7 +166,7 @@ func (r *run) correctFurther(ctx context.Context, a *analysis, stream *sobolStre
 	if predicted > 0 {
 		kept = 1 / (1 + math.Pow(c.StdErr/predicted, 2))
 	}
-	a.pathScale = math.Sqrt(kept)
+	a.evaluations += to - from
 	c.Shift = kept*c.Shift + (1-kept)*sum/total
 	c.StdErr = math.Hypot(kept*c.StdErr, (1-kept)*max(predicted, norm/total))
 	return nil

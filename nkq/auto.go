@@ -143,9 +143,7 @@ func (r *run) conclude(ctx context.Context, a *analysis, work int, undefined flo
 	}
 	missed := r.missedCurvature(a)
 	integral.value += a.correction.Shift + missed.bias
-	// The residuals and the paths are two measures of one error; either can miss a rare event.
-	firstOrder := max(a.correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*integral.spread*a.pathScale)
-	halfWidth := math.Hypot(a.optimism*(1+fewPoints/float64(a.len()))*firstOrder, 2*missed.spread)
+	halfWidth := math.Hypot(a.halfWidth(integral.spread), 2*missed.spread)
 	if missed.bias == 0 {
 		halfWidth += math.Abs(integral.bias)
 	}

@@ -66,7 +66,7 @@ func TestRunRefusesBadFlagsAndModels(t *testing.T) {
 		two + "outer: [a]\noutputs: {g: log(b)}":                                                                      "b = -",
 		two + "outer: [a]\noutput: {g: b}":                                                                            "outputs",
 		two + "  c: normal(0, -1)\nouter: [a]\noutputs: {g: c}":                                                       "sd",
-		two + "  c: normal(0, a)\nouter: [a]\noutputs: {g: c}":                                                        "model.yaml:4",
+		two + "  c: normal(0, a)\nouter: [a]\noutputs: {g: c}":                                                        "model.yaml, line 4",
 		two + "  c: normal(b, 1)\nouter: [c]\noutputs: {g: a}":                                                        "inner variable b",
 		two + "outer: [a]\noutputs: {g: a + b}\nf: log(g)":                                                            "f is not finite",
 		two + "  c: normal(0, 1)\ncorrelation: [[a, b, 0.9], [b, c, 0.9], [a, c, -0.9]]\nouter: [a]\noutputs: {g: b}": "positive definite",

@@ -102,6 +102,7 @@ type part struct {
 	link        link
 	mean, paths gp.Function
 	description string
+	points      int // that the fit read
 	standings   []standing
 	local       localError
 }
@@ -132,7 +133,7 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 			inherited = s.inherited[k]
 		}
 		w := r.entries[0]
-		winners[k], p.standings, p.local = w, r.standings(), w.localError()
+		winners[k], p.standings, p.local, p.points = w, r.standings(), w.localError(), len(w.latentHeldOut)
 		// One seed for all outputs keeps their errors as correlated as their residuals.
 		p.chart, p.link, p.mean, p.paths, p.description = w.view.chart, w.link, w.mean, w.withPaths(r.y, inherited, points.Split(seed)), w.String()
 		return nil
@@ -264,6 +265,14 @@ func (p part) cost() int {
 func isPolynomial(e gp.Expansion) bool {
 	_, ok := e.Basis.(*gp.Polynomials)
 	return ok
+}
+
+// Points is the most points that any output's fit read.
+func (e *Emulator) Points() (points int) {
+	for _, p := range e.parts {
+		points = max(points, p.points)
+	}
+	return points
 }
 
 // Describe says what was chosen for each output.

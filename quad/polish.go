@@ -21,9 +21,8 @@ type PolishOptions struct {
 }
 
 // Polish moves all the nodes at once to a local minimum of the worst-case error,
-// and returns them with the weights K⁻¹z. The result is never worse than the
-// start. Nodes must be free to move within a box, as those of a sphere or of a
-// Stein kernel are not.
+// and returns them with the weights K⁻¹z. Nodes must be free to move within a
+// box, as those of a sphere or of a Stein kernel are not.
 func Polish(ctx context.Context, nodes *mat.Dense, e kernels.Embedding, opt PolishOptions) (*BayesianRule, error) {
 	if err := checkRows(nodes, nodes); err != nil {
 		return nil, err
@@ -50,6 +49,7 @@ func Polish(ctx context.Context, nodes *mat.Dense, e kernels.Embedding, opt Poli
 		return NewRule(ctx, mat.NewDense(n, dim, floats.MulTo(make([]float64, n*dim), x, units)), e, RuleOptions{ZeroMean: true})
 	}
 	x := scaled(mat.DenseCopyOf(nodes).RawMatrix().Data)
+	var best trail
 	minimize.Problem{
 		Func: func(gradient, x []float64) float64 {
 			rule, err := ruleAt(x)
@@ -57,7 +57,7 @@ func Polish(ctx context.Context, nodes *mat.Dense, e kernels.Embedding, opt Poli
 				return math.Inf(1)
 			}
 			logVarianceGradient(gradient, rule, e, ranges)
-			return math.Log(rule.Variance)
+			return best.compare(x, gradient, math.Log(rule.Variance), 64*epsilon*e.Integral/rule.Variance)
 		},
 		Lower: scaled(slices.Repeat(opt.Lower, n)), Upper: scaled(slices.Repeat(opt.Upper, n)),
 		MaxStep: 0.25 * math.Pow(float64(n), -1/float64(dim)), Tolerance: 1e-6, MaxCalls: cmp.Or(opt.Steps, 500),
@@ -66,6 +66,31 @@ func Polish(ctx context.Context, nodes *mat.Dense, e kernels.Embedding, opt Poli
 		return nil, err
 	}
 	return ruleAt(x)
+}
+
+// A trail is the best point of a search so far.
+type trail struct {
+	x, gradient     []float64
+	value, measured float64
+}
+
+// compare returns the value at x, given a measurement of it with the given noise.
+// A tiny variance has few digits while its gradient keeps more, so a change that
+// is lost in the noise comes from the trapezoidal rule on the two gradients.
+func (t *trail) compare(x, gradient []float64, measured, noise float64) float64 {
+	value := measured
+	if t.x != nil {
+		step := floats.SubTo(make([]float64, len(x)), x, t.x)
+		change := (floats.Dot(step, gradient) + floats.Dot(step, t.gradient)) / 2
+		if math.Abs(measured-t.measured-change) > noise {
+			change = measured - t.measured
+		}
+		value = t.value + change
+	}
+	if t.x == nil || value < t.value {
+		*t = trail{slices.Clone(x), slices.Clone(gradient), value, measured}
+	}
+	return value
 }
 
 // logVarianceGradient uses ∂variance/∂x_i = −2w_i·∇witness(x_i), which holds at

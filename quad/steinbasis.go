@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
@@ -63,22 +64,22 @@ func (p steinPolynomials) Fill(dst, points *mat.Dense) {
 func checkScores(points *mat.Dense) (sound bool, err error) {
 	n, cols := points.Dims()
 	sound, total := true, 0.0
-	differs := func(c chainMean, want float64) bool {
-		if math.IsInf(c.halfWidth, 0) { // a constant
-			return c.mean != want
-		}
-		return math.Abs(c.mean-want) > 2.5*c.halfWidth+0.05
-	}
 	for a := range cols / 2 {
-		score, moment := mat.Col(nil, cols/2+a, points), make([]float64, n)
-		for i, s := range score {
-			moment[i] = s * points.At(i, a)
+		x, score := mat.Col(nil, a, points), mat.Col(nil, cols/2+a, points)
+		moment := meanOfChain(floats.MulTo(make([]float64, n), x, score))
+		// A chain that has not yet spread along an axis understates the variance of both
+		// statistics, so it counts as at least what it would be under a normal.
+		least := 1 / math.Sqrt(min(meanOfChain(x).effective, moment.effective))
+		differs := func(c chainMean, want, sd float64) bool {
+			if !finite(c.halfWidth) { // a constant
+				return c.mean != want
+			}
+			return math.Abs(c.mean-want) > max(2.5*c.halfWidth, 4*sd*least)+0.05
 		}
-		c := meanOfChain(moment)
-		total += c.mean
-		sound = sound && !differs(meanOfChain(score), 0) && !differs(c, -1)
+		total += moment.mean
+		sound = sound && !differs(meanOfChain(score), 0, 1) && !differs(moment, -1, math.Sqrt2)
 	}
-	if !sound && total > 0.25*float64(cols/2) {
+	if total > 0.25*float64(cols/2) {
 		return false, nestquad.BadInput("the scores point away from the draws' centre; they must be the gradient of log density, not of its negative (the potential)")
 	}
 	return sound, nil

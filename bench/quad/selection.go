@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"math/cmplx"
 	"os"
 	"os/exec"
 	"slices"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nestquad/nestquad/kernels"
 	"github.com/nestquad/nestquad/measure"
@@ -28,18 +31,39 @@ func sobolev() {
 		published  float64
 	}{{1, 1, 2.01e-4}, {1, 3, 4.63e-13}, {2, 1, 1.40e-2}, {3, 3, 3.26e-4}} {
 		e := kernels.Embed(kernels.PeriodicSobolev{Order: c.order}, make([]measure.Base, c.dim))
+		squaredError := func(r quad.Rule) float64 {
+			if c.dim == 1 && c.order > 1 {
+				return fourierError(r, c.order)
+			}
+			return math.Pow(r.WorstCaseError(e), 2)
+		}
 		var greedy, polished []float64
 		start := time.Now()
 		for seed := range uint64(*runs) {
 			rule := must(quad.Select(ctx, quad.Greedy(e, points.Take(points.NewSobol(c.dim, seed), 0, 16384)), 128))
-			greedy = append(greedy, math.Pow(rule.WorstCaseError(e), 2))
-			polished = append(polished, math.Pow(must(quad.Polish(ctx, rule.Nodes, e, quad.PolishOptions{})).WorstCaseError(e), 2))
+			greedy = append(greedy, squaredError(rule))
+			polished = append(polished, squaredError(must(quad.Polish(ctx, rule.Nodes, e, quad.PolishOptions{})).Rule))
 		}
 		slices.Sort(greedy)
 		slices.Sort(polished)
 		fmt.Printf("d=%d s=%d  published %.3g  greedy %.3g (%.3g)  polished %.3g (%.3g)  %.2f s a rule\n", c.dim, c.order, c.published,
 			greedy[*runs/2], greedy[*runs-1], polished[*runs/2], polished[*runs-1], time.Since(start).Seconds()/float64(*runs))
 	}
+}
+
+// fourierError is the squared worst-case error on the circle as a sum of squares,
+// which keeps its digits where the usual formula has cancelled.
+func fourierError(r quad.Rule, order int) float64 {
+	shortfall := 1 - floats.Sum(r.Weights)
+	sum := shortfall * shortfall
+	for m := 1.0; m <= 4096; m++ {
+		var coefficient complex128
+		for i, w := range r.Weights {
+			coefficient += cmplx.Rect(w, 2*math.Pi*m*r.Nodes.At(i, 0))
+		}
+		sum += 2 * real(coefficient*cmplx.Conj(coefficient)) / math.Pow(m, float64(2*order))
+	}
+	return sum
 }
 
 //go:embed greedy.py

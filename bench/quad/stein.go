@@ -136,6 +136,9 @@ func stein() {
 			results := must(quad.Stein(context.Background(), draws, scores, draws, quad.SteinOptions{}))
 			seconds += time.Since(start).Seconds()
 			for k, r := range results {
+				if r.Method != "stein" && *verbose {
+					fmt.Println(r.Warnings, r.Choices)
+				}
 				plain, ours = append(plain, stat.Mean(mat.Col(nil, k, draws), nil)-truth[k]), append(ours, r.Estimate-truth[k])
 				if widths = append(widths, r.Interval.HalfWidth()); r.Interval.Contains(truth[k]) {
 					covered++

@@ -73,7 +73,8 @@ func (s Solver) memory() int64 { return cmp.Or(s.MaxMemory, DefaultMaxMemory) }
 
 // Sizes at which Auto changes its mind, set by "go run ./bench/lowrank auto".
 const (
-	alwaysDense  = 512     // up to here nothing is much faster
+	worthMarkov  = 160     // from here Kalman's filter beats a dense solve
+	alwaysDense  = 512     // up to here nothing else is much faster
 	worthNystrom = 1024    // above this a failed try at Nystrom adds little to a dense solve
 	largestDense = 1 << 14 // above this a dense solve takes longer than Nystrom at its largest rank
 )
@@ -110,7 +111,7 @@ func (d *Design) factor(ctx context.Context) error {
 func (d *Design) useCheapest(ctx context.Context) error {
 	n := d.Len()
 	denseFits := n <= largestDense && d.fits(d.denseBytes())
-	if n <= alwaysDense && denseFits {
+	if n <= alwaysDense && denseFits && (n < worthMarkov || d.markovAxis() < 0) {
 		return d.useDense(ctx)
 	}
 	if places := d.findLattice(); places != nil && d.fits(d.fftBytes()) {

@@ -33,7 +33,8 @@ func (r *run) automatic(ctx context.Context) (Result, error) {
 		result, err := r.attempt(ctx, stream, size)
 		// A further attempt reuses the Sobol points, and nothing else.
 		reach := r.g.Left() + stream.len()
-		if err == nil && r.met(result) || err != nil && !errors.Is(err, ErrUndefined) || reach <= size {
+		curable := errors.Is(err, ErrUndefined) && size < DefaultBudget // beyond that, f itself is at fault
+		if err == nil && r.met(result) || err != nil && !curable || reach <= size {
 			return result, err
 		}
 		growth := 4.0
@@ -94,11 +95,10 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 func (r *run) secondBatch(ctx context.Context, stream *sobolStream, survey *analysis, size, spare int) (pool, int, error) {
 	spare = min(spare, size-survey.len())
 	var extra *batch
-	var err error
 	if count := min(r.twinsNeeded(survey, size), spare); count > 0 {
 		extra = r.twins(survey, count)
-	} else if extra, err = r.focus(survey, spare); err != nil {
-		return pool{}, 0, err
+	} else {
+		extra = r.focus(survey, spare)
 	}
 	if extra != nil {
 		size -= len(extra.weights)

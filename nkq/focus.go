@@ -60,11 +60,11 @@ func (s stakes) fill(worth []float64, base *mat.Dense) error {
 
 // focus returns up to count points crowded where the stakes are high, or nil if
 // they are too even for that to pay.
-func (r *run) focus(survey *analysis, count int) (*batch, error) {
+func (r *run) focus(survey *analysis, count int) *batch {
 	dim := len(r.bases)
 	candidates := min(crowding*count, 1<<18, (1<<22)/dim)
 	if count = min(count, candidates/8); count < 32 || survey.unexplained() < 1e-16 {
-		return nil, nil
+		return nil
 	}
 	s := stakes{r, survey}
 	// The last coordinate is each candidate's ticket in the draw.
@@ -78,12 +78,10 @@ func (r *run) focus(survey *analysis, count int) (*batch, error) {
 	for _, n := range []int{min(focusProbe, candidates), candidates} {
 		base = points.Take(sequence, 0, n)
 		weights = emulator.SpreadFor(dim).Apply(base, r.bases)
+		// So many candidates may reach a point where a distribution is undefined, which the plain sequence need not.
 		var err error
-		if worth, err = s.at(blas.Block(base, 0, 0, n, dim), weights); err != nil {
-			return nil, err
-		}
-		if !(varianceSaved(worth) > needed) {
-			return nil, nil
+		if worth, err = s.at(blas.Block(base, 0, 0, n, dim), weights); err != nil || !(varianceSaved(worth) > needed) {
+			return nil
 		}
 	}
 	// Priority sampling (Duffield, Lund and Thorup 2007) takes exactly count points,
@@ -112,7 +110,7 @@ func (r *run) focus(survey *analysis, count int) (*batch, error) {
 		p.Crowding = floats.DivTo(make([]float64, p.len()), p.shares, normalised(p.Weights))
 		return p, err
 	}
-	return b, nil
+	return b
 }
 
 // unexplained is the largest share of an output's variance that the emulator misses.

@@ -43,15 +43,15 @@ type Design struct {
 }
 
 // A backend does a Design's linear algebra. Its methods overwrite their
-// arguments, except for points.
+// arguments, except for points, and give meaningless results once ctx has ended.
 type backend interface {
 	// functions are those in which the kernel's part of a posterior mean is expanded.
 	functions() Basis
 	// rule takes the means of functions and of the trend, and the kernel's double integral.
-	rule(means, trendMeans []float64, integral float64) Rule
+	rule(ctx context.Context, means, trendMeans []float64, integral float64) Rule
 	// project returns the parts of a Projection.
 	project(points *mat.Dense) (explained halves, gap *mat.Dense)
-	condition(y *mat.Dense) fit
+	condition(ctx context.Context, y *mat.Dense) fit
 }
 
 // An outcome records how a Design was solved.
@@ -190,15 +190,21 @@ type Rule struct {
 // Rule returns the optimal rule for the measure whose axes are bases. The
 // kernel must be Separable, and the trend Integrable.
 func (d *Design) Rule(bases []measure.Base) Rule {
+	rule, _ := d.RuleContext(context.Background(), bases)
+	return rule
+}
+
+// RuleContext is Rule for a large design. It fails only if ctx ends.
+func (d *Design) RuleContext(ctx context.Context, bases []measure.Base) (Rule, error) {
 	var trendMeans []float64
 	if !d.prior.ZeroMean {
 		_, trendMeans = d.prior.Trend.(Integrable).Integrate(bases, nil)
 	}
 	_, means := d.backend.functions().(Integrable).Integrate(bases, nil)
 	if d.ran.method == Features {
-		return d.rule(means, trendMeans, floats.Dot(means, means))
+		return d.rule(ctx, means, trendMeans, floats.Dot(means, means)), ctx.Err()
 	}
-	return d.rule(means, trendMeans, kernels.Integral(d.ran.kernel.(kernels.Separable), bases))
+	return d.rule(ctx, means, trendMeans, kernels.Integral(d.ran.kernel.(kernels.Separable), bases)), ctx.Err()
 }
 
 // RuleFor returns the optimal rule for any measure, given the kernel's mean at
@@ -209,7 +215,7 @@ func (d *Design) RuleFor(kernelMeans func(x *mat.Dense) []float64, trendMeans []
 		return d.ruleThroughProxy(kernelMeans, trendMeans, integral)
 	}
 	centres := d.backend.functions().(sections).centres
-	return d.rule(slices.Clone(kernelMeans(centres)), slices.Clone(trendMeans), integral)
+	return d.rule(context.Background(), slices.Clone(kernelMeans(centres)), slices.Clone(trendMeans), integral)
 }
 
 // ruleThroughProxy is RuleFor where the means given are not those of the kernel
@@ -225,14 +231,14 @@ func (d *Design) ruleThroughProxy(kernelMeans func(x *mat.Dense) []float64, tren
 	stand := proxy.RuleFor(kernelMeans, nil, integral)
 	weights := blas.Column(stand.Weights)
 	embedding := kernels.Times(d.ran.kernel, nodes, nodes, weights)
-	rule := d.rule(weightedSums(d.backend.functions(), nodes, weights), slices.Clone(trendMeans), floats.Dot(stand.Weights, embedding.RawMatrix().Data))
+	rule := d.rule(context.Background(), weightedSums(d.backend.functions(), nodes, weights), slices.Clone(trendMeans), floats.Dot(stand.Weights, embedding.RawMatrix().Data))
 	rule.Variance += stand.Variance
 	return rule
 }
 
 // rule overwrites its arguments.
-func (d *Design) rule(means, trendMeans []float64, integral float64) Rule {
-	rule := d.backend.rule(means, trendMeans[:d.prior.terms()], integral)
+func (d *Design) rule(ctx context.Context, means, trendMeans []float64, integral float64) Rule {
+	rule := d.backend.rule(ctx, means, trendMeans[:d.prior.terms()], integral)
 	// The variance is a difference, with no digits left below this.
 	rule.Variance = max(rule.Variance, 0x1p-52*math.Abs(integral))
 	return rule

@@ -32,6 +32,13 @@ type exact struct {
 // are the one matrix U⁻ᵀb. Otherwise they are b and its solution.
 type halves struct{ left, right *mat.Dense }
 
+// within returns a view of e whose passes stop short once ctx ends.
+func (e *exact) within(ctx context.Context) *exact {
+	view := *e
+	view.system = solve.WithContext(ctx, e.system)
+	return &view
+}
+
 // split may overwrite b.
 func (e *exact) split(b *mat.Dense) halves {
 	if w, ok := e.system.(solve.Whitener); ok {
@@ -58,7 +65,10 @@ func (e *exact) reset(ctx context.Context, s system, prior Prior, nodes *mat.Den
 	if prior.ZeroMean {
 		return nil
 	}
-	e.trend, e.trendHalves = prior.Trend, e.split(evaluate(prior.Trend, nodes))
+	e.trend, e.trendHalves = prior.Trend, e.within(ctx).split(evaluate(prior.Trend, nodes))
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	h, terms := e.trendHalves, prior.Trend.Len()
 	return e.trendSystem.Factor(ctx, func(k *mat.SymDense) {
 		if h.left == h.right {
@@ -73,8 +83,8 @@ func (e *exact) reset(ctx context.Context, s system, prior Prior, nodes *mat.Den
 
 func (e *exact) functions() Basis { return e.basis }
 
-func (e *exact) rule(means, trendMeans []float64, integral float64) Rule {
-	z := e.split(blas.Column(means))
+func (e *exact) rule(ctx context.Context, means, trendMeans []float64, integral float64) Rule {
+	z := e.within(ctx).split(blas.Column(means))
 	weights := z.right.RawMatrix().Data
 	variance := integral - floats.Dot(means, weights)
 	if e.trend != nil {
@@ -106,8 +116,8 @@ func (e *exact) project(x *mat.Dense) (explained halves, gap *mat.Dense) {
 	return explained, gap
 }
 
-func (e *exact) condition(y *mat.Dense) fit {
-	h, outputs := e.split(y), y.RawMatrix().Cols
+func (e *exact) condition(ctx context.Context, y *mat.Dense) fit {
+	h, outputs := e.within(ctx).split(y), y.RawMatrix().Cols
 	f := fit{kernel: h.right, misfits: make([]float64, outputs)}
 	if e.trend != nil {
 		f.trend = mat.NewDense(e.trend.Len(), outputs, nil)
@@ -126,7 +136,9 @@ func (e *exact) condition(y *mat.Dense) fit {
 	}
 	blas.AddColumnDots(f.misfits, 1, h.left, h.right)
 	e.finish(h.right)
-	f.precise = func() (*mat.Dense, []float64) { return mat.DenseCopyOf(h.right), e.precisions() }
+	f.precise = func(ctx context.Context) (*mat.Dense, []float64) {
+		return mat.DenseCopyOf(h.right), e.within(ctx).precisions()
+	}
 	return f
 }
 

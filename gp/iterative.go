@@ -92,12 +92,14 @@ func (d *Design) useCG(ctx context.Context) error {
 		f.Keep = d.fits(need + 8*int64(n)*int64(factor.Len()))
 		return solve.NewLowRank(ctx, f, noise)
 	}
-	times := func(b *mat.Dense) *mat.Dense { return kernels.GramTimes(d.prior.Kernel, d.nodes, b) }
+	times := func(ctx context.Context, b *mat.Dense) *mat.Dense {
+		return kernels.GramTimes(ctx, d.prior.Kernel, d.nodes, b)
+	}
 	s, err := solve.NewCG(ctx, times, noise, floats.Sum(diagonal)/float64(n), precondition)
 	if err != nil {
 		return err
 	}
-	return d.useExact(ctx, matrixFree{s, d.prior.Kernel, d.nodes, noise}, outcome{method: CG, kernel: d.prior.Kernel, detail: fmt.Sprintf(", preconditioned at rank %d", factor.Len())})
+	return d.useExact(ctx, matrixFree{s, d.prior.Kernel, d.nodes, noise, context.Background()}, outcome{method: CG, kernel: d.prior.Kernel, detail: fmt.Sprintf(", preconditioned at rank %d", factor.Len())})
 }
 
 // matrixFree is the system of the method CG.
@@ -106,6 +108,13 @@ type matrixFree struct {
 	kernel kernels.Kernel
 	nodes  *mat.Dense
 	noise  []float64
+	ctx    context.Context
+}
+
+// WithContext implements solve.Interruptible.
+func (s matrixFree) WithContext(ctx context.Context) solve.System {
+	s.CG, s.ctx = solve.WithContext(ctx, s.CG), ctx
+	return s
 }
 
 // InverseDiagonal takes the larger of two estimates from below: the preconditioner's,
@@ -119,7 +128,7 @@ func (s matrixFree) InverseDiagonal() []float64 {
 	blas.Tiles(n, 64, func(from, to int) {
 		var block solve.Cholesky
 		row := mat.NewDense(1, n, nil)
-		for i := from; i < to; i++ {
+		for i := from; i < to && s.ctx.Err() == nil; i++ {
 			sections(row, blas.Rows(s.nodes, i, i+1), 0)
 			explained := row.RawRowView(0)
 			for j, v := range explained {
@@ -129,7 +138,7 @@ func (s matrixFree) InverseDiagonal() []float64 {
 			rows := append(largest(explained, min(neighbours, n-1)), i)
 			points, noise := blas.Pick(s.nodes, rows), blas.Pick(blas.Column(s.noise), rows).RawMatrix().Data
 			floats.AddConst(s.Jitter(), noise)
-			if block.Factor(context.Background(), func(k *mat.SymDense) { kernels.Gram(k, s.kernel, points) }, noise) == nil {
+			if block.Factor(s.ctx, func(k *mat.SymDense) { kernels.Gram(k, s.kernel, points) }, noise) == nil {
 				last := make([]float64, len(rows))
 				last[len(rows)-1] = 1
 				block.Whiten(blas.Column(last))

@@ -81,21 +81,22 @@ func (l *lowRank) fill(dst, x *mat.Dense) {
 
 func (l *lowRank) functions() Basis { return l.basis }
 
-func (l *lowRank) rule(means, trendMeans []float64, integral float64) Rule {
+func (l *lowRank) rule(ctx context.Context, means, trendMeans []float64, integral float64) Rule {
+	system := solve.WithContext(ctx, l.system)
 	l.features.Whiten(blas.Column(means))
 	all := slices.Concat(means, trendMeans)
 	if l.trend != nil {
 		blas.AddInnerProducts(blas.Column(all[len(means):]), -1, l.shift, blas.Column(means))
 	}
-	weights := l.system.Weights(blas.Column(all))
+	weights := system.Weights(blas.Column(all))
 	// The rule must integrate the trend exactly, or a large level in the values
 	// would become error. Nearly dependent features can leave it short of that.
-	for pass := 0; l.trend != nil && pass < 3; pass++ {
+	for pass := 0; l.trend != nil && pass < 3 && ctx.Err() == nil; pass++ {
 		shortfall := floats.SubTo(make([]float64, len(trendMeans)), trendMeans, weightedSums(l.trend, l.nodes, weights))
 		if floats.Norm(shortfall, math.Inf(1)) < 1e-12*max(1, floats.Norm(trendMeans, math.Inf(1))) {
 			break
 		}
-		weights.Add(weights, l.system.Weights(blas.Column(append(make([]float64, len(means)), shortfall...))))
+		weights.Add(weights, system.Weights(blas.Column(append(make([]float64, len(means)), shortfall...))))
 	}
 	l.system.Spread(blas.Column(all))
 	return Rule{weights.RawMatrix().Data, max(0, integral-floats.Dot(means, means)) + floats.Dot(all, all)}
@@ -119,8 +120,8 @@ func (l *lowRank) project(x *mat.Dense) (explained halves, gap *mat.Dense) {
 	return halves{features, features}, gap
 }
 
-func (l *lowRank) condition(y *mat.Dense) fit {
-	u, misfits := l.system.Fit(y)
+func (l *lowRank) condition(ctx context.Context, y *mat.Dense) fit {
+	u, misfits := solve.WithContext(ctx, l.system).Fit(y)
 	m := l.features.Len()
 	f := fit{kernel: mat.DenseCopyOf(blas.Rows(u, 0, m)), misfits: misfits}
 	if l.trend != nil {
@@ -128,8 +129,8 @@ func (l *lowRank) condition(y *mat.Dense) fit {
 		blas.AddProduct(f.kernel, -1, l.shift, f.trend)
 	}
 	l.features.SolveUpper(f.kernel)
-	f.precise = func() (*mat.Dense, []float64) {
-		residuals, precisions := l.system.Residuals(y, u)
+	f.precise = func(ctx context.Context) (*mat.Dense, []float64) {
+		residuals, precisions := solve.WithContext(ctx, l.system).Residuals(y, u)
 		for i, d := range l.noise {
 			floats.Scale(1/d, residuals.RawRowView(i))
 		}

@@ -27,7 +27,7 @@ type fit struct {
 	kernel, trend *mat.Dense // coefficients; trend is nil with ZeroMean
 	misfits       []float64  // yᵀPy for each output
 	// precise returns Py and the diagonal of P.
-	precise func() (*mat.Dense, []float64)
+	precise func(context.Context) (*mat.Dense, []float64)
 }
 
 // Fit chooses a prior for the values y at the rows of x, and conditions on all of them.
@@ -40,11 +40,17 @@ func Fit(ctx context.Context, x, y *mat.Dense, search Search, solver Solver) (*P
 	if err != nil {
 		return nil, err
 	}
-	return design.Condition(y), nil
+	return design.ConditionContext(ctx, y)
 }
 
 // Condition returns the posterior given y, which has a row for each node.
 func (d *Design) Condition(y *mat.Dense) *Posterior {
+	p, _ := d.ConditionContext(context.Background(), y)
+	return p
+}
+
+// ConditionContext is Condition for a large design. It fails only if ctx ends.
+func (d *Design) ConditionContext(ctx context.Context, y *mat.Dense) (*Posterior, error) {
 	y = mat.DenseCopyOf(y)
 	// A large level would cost the small variation on it digits, so it comes off first.
 	var level []float64
@@ -54,7 +60,10 @@ func (d *Design) Condition(y *mat.Dense) *Posterior {
 			floats.Sub(y.RawRowView(i), level)
 		}
 	}
-	p := &Posterior{Design: d, fit: d.backend.condition(y)}
+	p := &Posterior{Design: d, fit: d.backend.condition(ctx, y)}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	p.Mean = Function{{d.backend.functions(), p.fit.kernel}}
 	if level != nil {
 		floats.Add(p.fit.trend.RawRowView(0), level)
@@ -65,7 +74,7 @@ func (d *Design) Condition(y *mat.Dense) *Posterior {
 	for _, misfit := range p.fit.misfits {
 		p.Amplitudes = append(p.Amplitudes, max(0, misfit)/float64(max(1, d.Len()-d.prior.terms())))
 	}
-	return p
+	return p, nil
 }
 
 // Variance returns the posterior variance of each output at each row of x, without noise.
@@ -85,10 +94,19 @@ func (p *Posterior) Variance(x *mat.Dense) *mat.Dense {
 // fixes a trend coefficient has a huge variance. The Sparse and CG solvers
 // approximate the variances, and with them the residuals' sizes.
 func (p *Posterior) LeaveOneOut() (residuals *mat.Dense, variances []float64) {
-	residuals, precisions := p.fit.precise()
+	residuals, variances, _ = p.LeaveOneOutContext(context.Background())
+	return residuals, variances
+}
+
+// LeaveOneOutContext is LeaveOneOut for a large design. It fails only if ctx ends.
+func (p *Posterior) LeaveOneOutContext(ctx context.Context) (residuals *mat.Dense, variances []float64, err error) {
+	residuals, precisions := p.fit.precise(ctx)
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
 	for i, precision := range precisions {
 		precisions[i] = 1 / precision
 		floats.Scale(precisions[i], residuals.RawRowView(i))
 	}
-	return residuals, precisions
+	return residuals, precisions, nil
 }

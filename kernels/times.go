@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad/blas"
@@ -34,14 +36,15 @@ func Times(k Kernel, x, y, b *mat.Dense) *mat.Dense {
 	return product
 }
 
-// GramTimes is Times(k, x, x, b) from half as many values of the kernel.
-func GramTimes(k Kernel, x, b *mat.Dense) *mat.Dense {
+// GramTimes is Times(k, x, x, b) from half as many values of the kernel. The
+// product is unfinished if ctx has ended.
+func GramTimes(ctx context.Context, k Kernel, x, b *mat.Dense) *mat.Dense {
 	n, cols := b.Dims()
 	// Each lane sums its own bands of rows, so rounding does not depend on the cores.
 	lanes, sections := make([]*mat.Dense, max(2, 8/cols)), k.Sections(x)
 	blas.Parallel(len(lanes), func(lane int) {
 		product := mat.NewDense(n, cols, nil)
-		for from := lane * blockRows; from < n; from += len(lanes) * blockRows {
+		for from := lane * blockRows; from < n && ctx.Err() == nil; from += len(lanes) * blockRows {
 			to := min(n, from+blockRows)
 			eachBlock(sections, blas.Rows(x, from, to), from, n, func(block *mat.Dense, start, end int) {
 				blas.AddProduct(blas.Rows(product, from, to), 1, block, blas.Rows(b, start, end))

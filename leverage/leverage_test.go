@@ -226,7 +226,7 @@ func TestRatesOnPeriodicSobolevSpaces(t *testing.T) {
 			for seed := range uint64(20) {
 				rule := must(leverage.NewQuadrature(k, density, n, seed))
 				weights := must(rule.Weights(t.Context(), slices.Repeat([]float64{1}, n), 1))
-				image := kernels.GramTimes(k, rule.Nodes, blas.Column(weights)).RawMatrix().Data
+				image := kernels.GramTimes(t.Context(), k, rule.Nodes, blas.Column(weights)).RawMatrix().Data
 				mean += math.Log2(1-2*floats.Sum(weights)+floats.Dot(weights, image)) / 20
 			}
 			return mean

@@ -13,12 +13,12 @@ import (
 	"github.com/nestquad/nestquad/blas"
 )
 
-// An Operator returns K·b. It is safe for concurrent use.
-type Operator func(b *mat.Dense) *mat.Dense
+// An Operator returns K·b, and may stop short once ctx ends. It is safe for concurrent use.
+type Operator func(ctx context.Context, b *mat.Dense) *mat.Dense
 
 // A Preconditioner is an approximation of K + diag(d) that is cheap to solve.
 type Preconditioner interface {
-	Solve(b *mat.Dense) error
+	System
 	InverseDiagonal
 }
 
@@ -29,6 +29,7 @@ type CG struct {
 	d              []float64
 	jitter         float64
 	preconditioner Preconditioner
+	ctx            context.Context // see WithContext
 }
 
 // ErrNotConverged reports an iteration that ran out of steps. The solution holds its last iterate.
@@ -44,7 +45,7 @@ const (
 // precondition is called with d plus any jitter, which is raised until a trial
 // shows that the iteration converges.
 func NewCG(ctx context.Context, times Operator, d []float64, scale float64, precondition func(d []float64) (Preconditioner, error)) (*CG, error) {
-	s := &CG{times: times}
+	s := &CG{times: times, ctx: context.Background()}
 	if least := roundingLevel(len(d), scale); slices.Min(d) < least {
 		s.jitter = least
 	}
@@ -59,13 +60,20 @@ func NewCG(ctx context.Context, times Operator, d []float64, scale float64, prec
 		for i := range trial {
 			trial[i] = random.NormFloat64()
 		}
-		if err := s.iterate(ctx, blas.Column(trial), trialTolerance, trialSteps); !errors.Is(err, ErrNotConverged) {
+		if err := WithContext(ctx, s).iterate(blas.Column(trial), trialTolerance, trialSteps); !errors.Is(err, ErrNotConverged) {
 			return s, err
 		}
 		if s.jitter = 100 * slices.Min(s.d); s.jitter > scale {
 			return nil, ErrNotConverged
 		}
 	}
+}
+
+// WithContext implements Interruptible.
+func (s *CG) WithContext(ctx context.Context) System {
+	view := *s
+	view.ctx, view.preconditioner = ctx, WithContext(ctx, s.preconditioner)
+	return &view
 }
 
 // Len implements System.
@@ -80,10 +88,10 @@ func (s *CG) InverseDiagonal() []float64 { return s.preconditioner.InverseDiagon
 
 // Solve implements System. The columns share each product with K.
 func (s *CG) Solve(b *mat.Dense) error {
-	return s.iterate(context.Background(), b, cgTolerance, cgSteps)
+	return s.iterate(b, cgTolerance, cgSteps)
 }
 
-func (s *CG) iterate(ctx context.Context, b *mat.Dense, tolerance float64, steps int) error {
+func (s *CG) iterate(b *mat.Dense, tolerance float64, steps int) error {
 	n, cols := b.Dims()
 	residual, direction, smoothed := mat.DenseCopyOf(b), mat.NewDense(n, cols, nil), mat.NewDense(n, cols, nil)
 	b.Zero()
@@ -100,7 +108,7 @@ func (s *CG) iterate(ctx context.Context, b *mat.Dense, tolerance float64, steps
 			return nil
 		}
 		smoothed.Copy(residual)
-		if err := errors.Join(ctx.Err(), s.preconditioner.Solve(smoothed)); err != nil {
+		if err := s.preconditioner.Solve(smoothed); err != nil {
 			return err
 		}
 		current := columnDots(residual, smoothed)
@@ -111,7 +119,10 @@ func (s *CG) iterate(ctx context.Context, b *mat.Dense, tolerance float64, steps
 				p[c] = z + keep[c]*p[c]
 			}
 		}
-		image := s.times(direction)
+		image := s.times(s.ctx, direction)
+		if err := s.ctx.Err(); err != nil {
+			return err
+		}
 		for i, d := range s.d {
 			floats.AddScaled(image.RawRowView(i), d, direction.RawRowView(i))
 		}

@@ -19,6 +19,7 @@ import (
 type Cholesky struct {
 	u      blas64.Triangular
 	jitter float64
+	ctx    context.Context // nil except in a view from WithContext
 }
 
 const (
@@ -82,6 +83,13 @@ func (c *Cholesky) reserve(n, side int) {
 	}
 }
 
+// WithContext implements Interruptible. Only InverseDiagonal is long enough to need it.
+func (c *Cholesky) WithContext(ctx context.Context) System {
+	view := *c
+	view.ctx = ctx
+	return &view
+}
+
 // Len implements System.
 func (c *Cholesky) Len() int { return c.u.N }
 
@@ -120,6 +128,9 @@ func (c *Cholesky) InverseDiagonal() []float64 {
 	n := c.u.N
 	diagonal := make([]float64, n)
 	blas.Tiles(n, 192, func(from, to int) {
+		if c.ctx != nil && c.ctx.Err() != nil {
+			return
+		}
 		trailing := c.u
 		trailing.N, trailing.Data = n-from, c.u.Data[from*c.u.Stride+from:]
 		rows := mat.NewDense(to-from, n-from, nil)

@@ -45,6 +45,7 @@ type LowRank struct {
 	balance []float64  // scales A to a unit diagonal
 	inner   Cholesky
 	divide  blas.RightSolver
+	ctx     context.Context // see WithContext
 }
 
 // blockRows is the height of a block of F: enough for Dgemm's full speed.
@@ -53,7 +54,7 @@ const blockRows = 384
 // NewLowRank returns the system of f, which has a row for each entry of d.
 func NewLowRank(ctx context.Context, f Factor, d []float64) (*LowRank, error) {
 	m := f.Columns
-	s := &LowRank{factor: f, whiten: make([]float64, len(d)), balance: make([]float64, m)}
+	s := &LowRank{factor: f, whiten: make([]float64, len(d)), balance: make([]float64, m), ctx: ctx}
 	for i, v := range d {
 		s.whiten[i] = 1 / math.Sqrt(v)
 	}
@@ -66,7 +67,7 @@ func NewLowRank(ctx context.Context, f Factor, d []float64) (*LowRank, error) {
 		})
 		s.kept = kept
 	}
-	a := s.sum(ctx, m, m, func(a, block *mat.Dense, _ int) { blas.AddGram(a, block) })
+	a := s.sum(m, m, func(a, block *mat.Dense, _ int) { blas.AddGram(a, block) })
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -89,8 +90,15 @@ func NewLowRank(ctx context.Context, f Factor, d []float64) (*LowRank, error) {
 	if err := s.inner.Factor(ctx, assemble, make([]float64, m)); err != nil {
 		return nil, err
 	}
-	s.divide = s.inner.RowWhitener()
+	s.divide, s.ctx = s.inner.RowWhitener(), context.Background()
 	return s, nil
+}
+
+// WithContext implements Interruptible.
+func (s *LowRank) WithContext(ctx context.Context) System {
+	view := *s
+	view.ctx = ctx
+	return &view
 }
 
 func (s *LowRank) fill(dst *mat.Dense, from int) {
@@ -121,18 +129,20 @@ func (s *LowRank) visit(from int, use func(block *mat.Dense)) {
 // each visits every block, in parallel.
 func (s *LowRank) each(use func(block *mat.Dense, from, to int)) {
 	blas.Tiles(s.Len(), blockRows, func(from, to int) {
-		s.visit(from, func(block *mat.Dense) { use(block, from, to) })
+		if s.ctx.Err() == nil {
+			s.visit(from, func(block *mat.Dense) { use(block, from, to) })
+		}
 	})
 }
 
 // sum returns the rows × cols total of what add makes of each block. The blocks
 // fall into lanes by their number alone, so rounding is the same on any machine.
-func (s *LowRank) sum(ctx context.Context, rows, cols int, add func(total, block *mat.Dense, from int)) *mat.Dense {
+func (s *LowRank) sum(rows, cols int, add func(total, block *mat.Dense, from int)) *mat.Dense {
 	const mostLanes, mostEntries = 16, 1 << 22
 	lanes := make([]*mat.Dense, max(1, min(mostLanes, mostEntries/(rows*cols), s.Len()/(2*blockRows))))
 	blas.Parallel(len(lanes), func(lane int) {
 		lanes[lane] = mat.NewDense(rows, cols, nil)
-		for from := lane * blockRows; from < s.Len() && ctx.Err() == nil; from += len(lanes) * blockRows {
+		for from := lane * blockRows; from < s.Len() && s.ctx.Err() == nil; from += len(lanes) * blockRows {
 			s.visit(from, func(block *mat.Dense) { add(lanes[lane], block, from) })
 		}
 	})
@@ -182,7 +192,7 @@ func (s *LowRank) Fit(y *mat.Dense) (u *mat.Dense, misfits []float64) {
 	// The second pass recovers what the normal equations lose.
 	for range 2 {
 		// The last row collects the squared residuals.
-		total := s.sum(context.Background(), m+1, outputs, func(total, block *mat.Dense, from int) {
+		total := s.sum(m+1, outputs, func(total, block *mat.Dense, from int) {
 			residuals := s.whitened(y, from, block)
 			blas.AddProduct(residuals, -1, block, u)
 			blas.AddInnerProducts(blas.Rows(total, 0, m), 1, block, residuals)
@@ -255,16 +265,16 @@ func (s *LowRank) invertDiagonal(dst []float64, block *mat.Dense, from int) {
 }
 
 // Solve implements System by Woodbury's identity, which loses as many digits as
-// d is small: it suits a preconditioner. It never fails.
+// d is small: it suits a preconditioner. It fails only by being interrupted.
 func (s *LowRank) Solve(b *mat.Dense) error {
-	u := s.sum(context.Background(), s.factor.Columns, b.RawMatrix().Cols, func(total, block *mat.Dense, from int) {
+	u := s.sum(s.factor.Columns, b.RawMatrix().Cols, func(total, block *mat.Dense, from int) {
 		blas.AddInnerProducts(total, 1, block, s.whitened(b, from, block))
 	})
 	s.solveInner(u)
 	scaleRows(b, s.whiten)
 	s.each(func(block *mat.Dense, from, to int) { blas.AddProduct(blas.Rows(b, from, to), -1, block, u) })
 	scaleRows(b, s.whiten)
-	return nil
+	return s.ctx.Err()
 }
 
 // RowWhitener returns what does Whiten for the rows of a matrix, with up to three digits fewer.

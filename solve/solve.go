@@ -3,6 +3,7 @@
 package solve
 
 import (
+	"context"
 	"errors"
 
 	"gonum.org/v1/gonum/mat"
@@ -30,6 +31,21 @@ type Whitener interface {
 	Whiten(b *mat.Dense)
 	// SolveUpper overwrites b with U⁻¹b.
 	SolveUpper(b *mat.Dense)
+}
+
+// An Interruptible is a System whose methods make long passes.
+type Interruptible interface {
+	// WithContext returns a view of the same type and storage, whose methods stop
+	// early once ctx ends. Their results are then meaningless, so check ctx afterwards.
+	WithContext(ctx context.Context) System
+}
+
+// WithContext returns s.WithContext(ctx) if s is Interruptible, and otherwise s.
+func WithContext[S any](ctx context.Context, s S) S {
+	if long, ok := any(s).(Interruptible); ok {
+		return long.WithContext(ctx).(S)
+	}
+	return s
 }
 
 // An Appender is a System that can grow by one unknown.

@@ -18,9 +18,9 @@ import (
 // Kolotilina and Yeremin 1993): in a random order, each unknown is regressed on
 // the earlier ones with which it has the largest entries.
 func NewSparse(ctx context.Context, k *sparse.CSR, d []float64) (*CG, error) {
-	times := func(b *mat.Dense) *mat.Dense { return multiplySparse(k, false, b) }
+	times := func(_ context.Context, b *mat.Dense) *mat.Dense { return multiplySparse(k, false, b) }
 	return NewCG(ctx, times, d, k.Trace()/float64(len(d)), func(d []float64) (Preconditioner, error) {
-		p := &localInverse{k: k, d: d}
+		p := &localInverse{k: k, d: d, ctx: context.Background()}
 		return p, p.factor(ctx)
 	})
 }
@@ -45,9 +45,19 @@ func multiplySparse(a *sparse.CSR, transpose bool, b *mat.Dense) *mat.Dense {
 
 // localInverse approximates the inverse of K + diag(d) from small dense blocks of it.
 type localInverse struct {
-	k *sparse.CSR
-	d []float64
-	g *sparse.CSR
+	k   *sparse.CSR
+	d   []float64
+	g   *sparse.CSR
+	ctx context.Context // see WithContext
+}
+
+func (p *localInverse) Len() int      { return len(p.d) }
+func (*localInverse) Jitter() float64 { return 0 }
+
+func (p *localInverse) WithContext(ctx context.Context) System {
+	view := *p
+	view.ctx = ctx
+	return &view
 }
 
 const (
@@ -147,7 +157,7 @@ func (p *localInverse) Solve(b *mat.Dense) error {
 func (p *localInverse) InverseDiagonal() []float64 {
 	diagonal := make([]float64, len(p.d))
 	// Blocks of a matrix whose iteration converged cannot fail to factor.
-	_ = p.regress(context.Background(), diagonalNeighbours, func(i, j int) bool { return i != j }, func(i int, _ []int, coefficients []float64) {
+	_ = p.regress(p.ctx, diagonalNeighbours, func(i, j int) bool { return i != j }, func(i int, _ []int, coefficients []float64) {
 		last := coefficients[len(coefficients)-1]
 		diagonal[i] = last * last
 	})

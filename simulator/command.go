@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/guard"
 	"github.com/nestquad/nestquad/simulator/internal/child"
 )
 
@@ -49,14 +50,14 @@ func (p *processes) run(ctx context.Context, b *batch) error {
 	q := &queue{pace: p.pace, waiting: b.rows, workers: make([]assignment, min(b.config.Jobs, len(b.rows)))}
 	group, ctx := errgroup.WithContext(ctx)
 	for worker := range q.workers {
-		group.Go(func() error {
+		group.Go(guard.Task(func() error {
 			for rows := q.take(worker); len(rows) > 0; rows = q.take(worker) {
 				if err := p.finish(ctx, b, q, chunk{rows: rows}); err != nil {
 					return err
 				}
 			}
 			return nil
-		})
+		}))
 	}
 	return group.Wait()
 }

@@ -19,6 +19,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/guard"
 )
 
 // UMBridge is the route through a server of the UM-Bridge protocol, version 1.0.
@@ -147,7 +148,7 @@ func (s *server) run(ctx context.Context, b *batch) error {
 		if running.Err() != nil {
 			break
 		}
-		group.Go(func() error { return s.evaluate(running, b, rows) })
+		group.Go(guard.Task(func() error { return s.evaluate(running, b, rows) }))
 	}
 	return cmp.Or(group.Wait(), ctx.Err())
 }

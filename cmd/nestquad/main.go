@@ -15,12 +15,14 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/guard"
 	"github.com/nestquad/nestquad/internal/modelfile"
 	"github.com/nestquad/nestquad/internal/report"
 )
@@ -58,6 +60,7 @@ type app struct {
 	running  bool             // the command line has been accepted
 	model    *modelfile.Model // once loaded
 	cleanups []func() error
+	owing    atomic.Bool // there are cleanups
 	warned   map[string]bool
 }
 
@@ -67,15 +70,19 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	cmd := root
-	err := guard(func() (err error) {
+	finished, err := a.await(ctx, func() (err error) {
 		cmd, err = root.ExecuteContextC(ctx)
 		return err
 	})
+	if !finished {
+		a.complain("interrupted")
+		return exitInterrupted
+	}
 	if err != nil && a.model != nil {
 		err = a.model.Locate(err)
 	}
 	for _, cleanup := range slices.Backward(a.cleanups) {
-		err = errors.Join(err, guard(cleanup))
+		err = errors.Join(err, guard.Run(cleanup))
 	}
 	if closeErr := a.console.close(); err == nil {
 		err = closeErr
@@ -130,16 +137,31 @@ func (a *app) rootCommand() *cobra.Command {
 }
 
 // onExit has cleanup called when the subcommand returns, however it does.
-func (a *app) onExit(cleanup func() error) { a.cleanups = append(a.cleanups, cleanup) }
+func (a *app) onExit(cleanup func() error) {
+	a.owing.Store(true)
+	a.cleanups = append(a.cleanups, cleanup)
+}
 
-// guard turns a panic in f into an error.
-func guard(f func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error, which is a fault in nestquad: %v", cause)
-		}
-	}()
-	return f()
+// await runs a command. A long step of linear algebra cannot be interrupted, so
+// soon after ctx ends the command is abandoned, unless it has something to clean up.
+func (a *app) await(ctx context.Context, command func() error) (finished bool, err error) {
+	const grace = 300 * time.Millisecond
+	done := make(chan error, 1)
+	go func() { done <- guard.Run(command) }()
+	select {
+	case err := <-done:
+		return true, err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return true, err
+	case <-time.After(grace):
+	}
+	if !a.owing.Load() {
+		return false, nil
+	}
+	return true, <-done
 }
 
 func (a *app) complain(message string) {

@@ -10,7 +10,10 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/guard"
 	"github.com/nestquad/nestquad/internal/report"
 	"github.com/nestquad/nestquad/simulator"
 )
@@ -83,21 +86,21 @@ func (w *watcher) watch(g *simulator.Simulator) (stop func()) {
 	if g.Recorded() > 0 {
 		w.note(fmt.Sprintf("resuming from %s, which holds %d evaluations", w.journal, g.Recorded()))
 	}
-	var drawing sync.WaitGroup
+	var drawing errgroup.Group
 	stopped := make(chan struct{})
-	drawing.Go(func() {
+	drawing.Go(guard.Task(func() error {
 		for ticks, progress := time.Tick(250*time.Millisecond), w.progress(); ; {
 			select {
 			case <-stopped:
-				return
+				return nil
 			case <-ticks:
 				w.draw(progress)
 			}
 		}
-	})
+	}))
 	return func() {
 		close(stopped)
-		drawing.Wait()
+		_ = drawing.Wait() // a bar that cannot be drawn is no reason to fail
 		if t := w.current(); t.Evaluated+t.Reused < t.Requested && g.Recorded() > 0 {
 			w.note(fmt.Sprintf("%d evaluations are kept; the same command with --journal %s resumes from them", g.Recorded(), w.journal))
 		}

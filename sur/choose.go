@@ -78,8 +78,12 @@ func (l *Loop) noiseTests(n int) (repeats [][]float64) {
 func (l *Loop) policy(b *Belief, index int) (h Functional, view *Belief, own bool) {
 	switch h := l.functional.(type) {
 	case Optimizer:
+		left := l.options.Budget - index
+		if l.noisy && left > 0 && left <= confirmations(l.options.Budget) {
+			return confirmation{h}, b, false
+		}
 		// Without noise an optimum counts only once it has been evaluated.
-		if left := l.options.Budget - index; !l.noisy && left > 0 && left <= 2 {
+		if !l.noisy && left > 0 && left <= 2 {
 			closing := ExpectedImprovement{h.sense() > 0}
 			return closing, b, h == closing
 		}

@@ -20,9 +20,11 @@ import (
 	"github.com/nestquad/nestquad/sur"
 )
 
+func square(v float64) float64 { return v * v }
+
 // wells has its minimum of −1 at (0.7, 0.2), and a lesser one.
 func wells(x []float64) float64 {
-	return min(8*(math.Pow(x[0]-0.7, 2)+math.Pow(x[1]-0.2, 2))-1, 5*(math.Pow(x[0]-0.2, 2)+math.Pow(x[1]-0.8, 2))-0.5)
+	return min(8*(square(x[0]-0.7)+square(x[1]-0.2))-1, 5*(square(x[0]-0.2)+square(x[1]-0.8))-0.5)
 }
 
 func optimizers(maximize bool) []sur.Optimizer {
@@ -75,9 +77,9 @@ func TestNoiseIsFoundAndItsShapeLearned(t *testing.T) {
 }
 
 func TestOtherVariablesAreAveragedOut(t *testing.T) {
-	g := nestquad.Func(func(v []float64) float64 { return math.Pow(v[1]-v[0], 2) })
+	g := nestquad.Func(func(v []float64) float64 { return square(v[1] - v[0]) })
 	best := must(sur.Optimize(t.Context(), joint(measure.Normal(3, 0.2), measure.Uniform(0, 5)), g, sur.KnowledgeGradient{}, sur.Options{Budget: 40}))
-	if len(best.At) != 1 || math.Abs(best.At["b"]-3) > 0.15 || !best.Interval.Contains(0.04+math.Pow(best.X[0]-3, 2)) {
+	if len(best.At) != 1 || math.Abs(best.At["b"]-3) > 0.15 || !best.Interval.Contains(0.04+square(best.X[0]-3)) {
 		t.Errorf("%+v at %v", best.Result, best.At)
 	}
 }

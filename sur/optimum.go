@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 )
@@ -44,11 +45,12 @@ func (l *Loop) Optimum(ctx context.Context) (Optimum, error) {
 	o, x := Optimum{Study: study, At: map[string]float64{}}, l.node(best)
 	o.Estimate = l.values[best]
 	if l.noisy {
-		x = h.sense().peak(b, stack(b.Nodes(), h.sense().contenders(b).pool), 5)
+		x = h.sense().summit(b)
 		f := b.marginals(asRow(x))
 		o.Estimate = f.Mean[0]
 		if freedom := len(l.values) - l.space.dim() - 3; freedom > 0 {
-			o.Interval = nestquad.Around(o.Estimate, caution*emulator.StudentFactor(float64(freedom))*math.Sqrt(f.Variance[0]))
+			modelled := caution * emulator.StudentFactor(float64(freedom)) * math.Sqrt(f.Variance[0])
+			o.Interval = nestquad.Around(o.Estimate, max(modelled, 2*math.Abs(b.misfitNear(x))))
 		}
 	}
 	if !l.varies() {
@@ -63,4 +65,39 @@ func (l *Loop) Optimum(ctx context.Context) (Optimum, error) {
 		o.At[name] = o.X[a]
 	}
 	return o, nil
+}
+
+// A confirmation evaluates at the optimum of the mean. The knowledge gradient
+// learns most from the slopes round a peak, and alone would never see that the
+// peak is sharper than the fit.
+type confirmation struct{ Optimizer }
+
+// confirmations is how many of a noisy run's n evaluations are confirmations.
+func confirmations(n int) int {
+	if n < 30 {
+		return 0
+	}
+	return n / 15
+}
+
+func (c confirmation) plan(b *Belief) plan {
+	return plan{candidates: asRow(c.sense().summit(b)), logGains: func(*Field) []float64 { return []float64{0} }}
+}
+
+// summit returns the optimum of the posterior mean, from a search of the whole box.
+func (s sense) summit(b *Belief) []float64 {
+	return s.peak(b, stack(b.Nodes(), s.contenders(b).pool), 5)
+}
+
+// misfitNear is the mean residual of the values nearest to x.
+func (b *Belief) misfitNear(x []float64) (misfit float64) {
+	nearness, scales := make([]float64, len(b.values)), b.scales()
+	for i := range nearness {
+		nearness[i] = -scaledDistance(x, b.Nodes().RawRowView(i), scales)
+	}
+	nearest := descending(nearness)[:max(confirmations(len(nearness)), 3)]
+	for k, mean := range b.mean(blas.Pick(b.Nodes(), nearest)) {
+		misfit += (b.values[nearest[k]] - mean) / float64(len(nearest))
+	}
+	return misfit
 }

@@ -56,6 +56,9 @@ func (l *Loop) Probability(ctx context.Context) (Probability, error) {
 	if p.Estimate, p.Interval, err = probability(ctx, study.Belief, p.Level, h.side()); err != nil {
 		return Probability{}, err
 	}
+	if l.noisy {
+		p.Warn("the output is noisy, so this is the probability that its mean passes the level; to count the noise too, make its source a variable")
+	}
 	if !l.varies() {
 		p.WithdrawInterval()
 	} else if floats.Max(l.values) <= p.Level || floats.Min(l.values) > p.Level {

@@ -48,7 +48,7 @@ func (f *designFlags) open(cmd *cobra.Command, a *app, path string) (m model, o 
 		a.warn(cmd.Name() + " works on the output " + m.Outputs[0] + "; the model's f plays no part")
 	}
 	if f.model.simulator.jobs > 1 && f.batch == 0 {
-		a.note("after the start, points come one at a time; --batch keeps more jobs busy")
+		a.note("after the start, few points are chosen at a time; set --batch to keep every job busy")
 	}
 	o = sur.Options{
 		Budget: int(f.model.limit), Batch: int(f.batch), Initial: int(f.initial), MinGain: f.minGain, Seed: a.seed,

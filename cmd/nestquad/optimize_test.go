@@ -36,7 +36,7 @@ func TestDesignsResumeFromAJournal(t *testing.T) {
 	if rows := strings.Count(string(given), "\n") - strings.Count(string(given), "seed"); rows != 24 {
 		t.Errorf("the simulator ran %d rows, want 24", rows)
 	}
-	if math.Abs(best.At["x"]-1) > 0.1 || !best.Interval.Contains(0.05+math.Pow(best.At["x"]-1, 2)) {
+	if math.Abs(best.At["x"]-1) > 0.1 || !best.Interval.Contains(0.05+(best.At["x"]-1)*(best.At["x"]-1)) {
 		t.Errorf("got %+v at %v", best.Result, best.At)
 	}
 }

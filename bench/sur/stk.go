@@ -51,7 +51,7 @@ func stkStudy() {
 			count := candidates.RawMatrix().Rows
 			var gains []float64
 			seconds := math.Inf(1)
-			for range 7 {
+			for range 10 {
 				start := time.Now()
 				gains = step(h, prior, x, y, candidates)
 				seconds = min(seconds, time.Since(start).Seconds())

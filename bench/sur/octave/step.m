@@ -23,7 +23,7 @@ function values = knowledge (model, x, y, candidates)
 end
 
 criteria = {@improvement, @knowledge};
-repeats = [5, 2];
+repeats = [10, 2];
 for k = 1:2
   best = inf;
   for r = 1:repeats(k)

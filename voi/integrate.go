@@ -13,6 +13,10 @@ import (
 	"github.com/nestquad/nestquad/points"
 )
 
+// selection widens the emulator's intervals: it is the best of many fits on the
+// held-out residuals, which makes those too small. "go run ./bench/voi models" checks it.
+const selection = 1.5
+
 // correct returns what the model's own runs add to the emulator's mean gain of
 // some choices over one option, and the half-width of the sum's interval.
 func (r *modelRoute) correct(p pricing, atRun, atDraw func(i int) int, over int) (shift, halfWidth float64) {
@@ -32,7 +36,7 @@ func (r *modelRoute) correct(p pricing, atRun, atDraw func(i int) int, over int)
 		}
 	}
 	spread := floats.Norm(shifts[:], 2) / math.Sqrt(emulator.Paths)
-	return correction.Shift, max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
+	return correction.Shift, selection*max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
 }
 
 func (r *modelRoute) meanError(p pricing, option, over int) float64 {
@@ -91,8 +95,7 @@ func (in *information) integrate(ctx context.Context, count int, rest float64) (
 				integrals[w].unseen += misfits[r][w] / total
 			}
 		}
-		gain, misfit := integrals[0].gain, math.Abs(integrals[0].unseen)
-		if gain.halfWidth() <= max(rest/2, misfit/2, enough*gain.mean, negligible) || goal == mostFine || 2*goal*cost > fineWork {
+		if gain := integrals[0].gain; gain.halfWidth() <= max(rest/2, enough*gain.mean, negligible) || goal == mostFine || 2*goal*cost > fineWork {
 			for w := range integrals {
 				integrals[w].unseen = math.Abs(integrals[w].unseen) + 3*in.spread(in.pricing(w))/total
 			}

@@ -176,7 +176,7 @@ func (in *information) appraise(ctx context.Context, count int) (appraisal, erro
 	}
 
 	// Until the fine integral is in, the ends of ranges hold only one-sided allowances.
-	ranges, halfWidths := make([]span, count), make([]float64, count)
+	ranges, halfWidths, misfits := make([]span, count), make([]float64, count), make([]float64, count)
 	err = blas.Try(ctx, count, func(w int) error {
 		p := in.pricing(w)
 		best := in.today(p)
@@ -187,7 +187,6 @@ func (in *information) appraise(ctx context.Context, count int) (appraisal, erro
 		refinement := overReplicates(func(i int) float64 {
 			return p.gain(atDraws.marginal.RawRowView(i), atDraw(i), roughly(i)) + p.gain(in.remainder.RawRowView(i), atDraw(i), best)
 		})
-		// A rule that misjudges what it gains may also be choosing wrongly.
 		misfit := overReplicates(func(i int) float64 {
 			choice := atDraw(i)
 			return p.gain(atDraws.marginal.RawRowView(i), choice, best) + p.gain(in.remainder.RawRowView(i), choice, best) - p.gain(expectedAtDraws.RawRowView(i), choice, best)
@@ -199,7 +198,8 @@ func (in *information) appraise(ctx context.Context, count int) (appraisal, erro
 		bias := in.overRuns(func(i int) float64 { return p.gain(in.HeldOut.RawRowView(i), atRun(i), best) }) - shift
 		missed := in.overRuns(func(i int) float64 { return p.gain(suspected.RawRowView(i), warier(i), atRun(i)) })
 		halfWidths[w] = math.Hypot(halfWidth, refinement.halfWidth())
-		ranges[w] = span{refinement.mean + shift, min(bias, 0), max(bias, 0) + missed + max(0, math.Abs(misfit.mean)-misfit.halfWidth())}
+		ranges[w] = span{refinement.mean + shift, min(bias, 0), max(bias, 0) + missed}
+		misfits[w] = math.Abs(misfit.mean)
 		return nil
 	})
 	if err != nil {
@@ -211,13 +211,23 @@ func (in *information) appraise(ctx context.Context, count int) (appraisal, erro
 	}
 	for w, f := range fine {
 		estimate, halfWidth := ranges[w].estimate+f.gain.mean, math.Hypot(halfWidths[w], f.gain.halfWidth())
-		ranges[w] = span{estimate, estimate - halfWidth + ranges[w].low, max(estimate, 0) + halfWidth + ranges[w].high + f.unseen}
+		high := max(estimate, 0) + halfWidth + ranges[w].high + f.unseen + ruleLoss(misfits[w], estimate)
+		ranges[w] = span{estimate, estimate - halfWidth + ranges[w].low, high}
 	}
 	found := appraisal{ranges: ranges}
 	if in.ofMarginal != nil {
 		found.choices = []nestquad.Choice{{Name: "regression", Value: in.ofMarginal[0].description}}
 	}
 	return found, nil
+}
+
+// ruleLoss allows for the wrong choices of a rule that misjudges its own value
+// by misfit. Their cost is of second order. "go run ./bench/voi models" checks the factor.
+func ruleLoss(misfit, value float64) float64 {
+	if value <= 20*misfit {
+		return misfit
+	}
+	return 20 * misfit * misfit / value
 }
 
 // overReplicates returns the moments of the means of a function of the draws.

@@ -36,7 +36,7 @@ func (r *modelRoute) correct(p pricing, atRun, atDraw func(i int) int, over int)
 		}
 	}
 	spread := floats.Norm(shifts[:], 2) / math.Sqrt(emulator.Paths)
-	return correction.Shift, selection*max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
+	return correction.Shift, selection * max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
 }
 
 func (r *modelRoute) meanError(p pricing, option, over int) float64 {
@@ -47,10 +47,8 @@ func (r *modelRoute) meanError(p pricing, option, over int) float64 {
 
 // An integral is the polynomials' mean gain from choosing by the information.
 type integral struct {
-	gain moments // over replicates
-	// unseen is what the rule may have left: its misfit where it changes the
-	// choice, and changes too rare for any point to have met.
-	unseen float64
+	gain   moments // over replicates
+	unseen float64 // what changes of choice too rare for any point to have met could add
 }
 
 const (
@@ -69,9 +67,9 @@ const (
 func (in *information) integrate(ctx context.Context, count int, rest float64) ([]integral, error) {
 	bases := in.ownBases()
 	cost, negligible := in.cost(), negligibleShare*in.spread(in.pricing(0))
-	var gains, misfits [replicates][]float64
+	var gains [replicates][]float64
 	for r := range gains {
-		gains[r], misfits[r] = make([]float64, count), make([]float64, count)
+		gains[r] = make([]float64, count)
 	}
 	for done, goal := 0, fineBlock; ; done, goal = goal, 2*goal {
 		err := blas.Try(ctx, replicates, func(r int) error {
@@ -81,7 +79,7 @@ func (in *information) integrate(ctx context.Context, count int, rest float64) (
 				if err != nil {
 					return err
 				}
-				in.addGains(gains[r], misfits[r], o)
+				in.addGains(gains[r], o)
 			}
 			return ctx.Err()
 		})
@@ -92,12 +90,11 @@ func (in *information) integrate(ctx context.Context, count int, rest float64) (
 		for w := range integrals {
 			for r := range gains {
 				integrals[w].gain.add(gains[r][w] / float64(goal))
-				integrals[w].unseen += misfits[r][w] / total
 			}
 		}
 		if gain := integrals[0].gain; gain.halfWidth() <= max(rest/2, enough*gain.mean, negligible) || goal == mostFine || 2*goal*cost > fineWork {
 			for w := range integrals {
-				integrals[w].unseen = math.Abs(integrals[w].unseen) + 3*in.spread(in.pricing(w))/total
+				integrals[w].unseen = 3 * in.spread(in.pricing(w)) / total
 			}
 			return integrals, nil
 		}
@@ -121,16 +118,12 @@ func (in *information) cost() int {
 	return cost
 }
 
-func (in *information) addGains(gains, misfits []float64, o outlook) {
+func (in *information) addGains(gains []float64, o outlook) {
 	for w := range gains {
 		p := in.pricing(w)
 		best := in.today(p)
 		for i := range fineBlock {
-			if choice := p.best(o.rough.RawRowView(i), best); choice != best {
-				gain := p.gain(o.marginal.RawRowView(i), choice, best)
-				gains[w] += gain
-				misfits[w] += gain - p.gain(o.rough.RawRowView(i), choice, best)
-			}
+			gains[w] += p.gain(o.marginal.RawRowView(i), p.best(o.rough.RawRowView(i), best), best)
 		}
 	}
 }

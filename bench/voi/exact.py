@@ -46,12 +46,18 @@ def screening() -> None:
         worth = 25000 * v["benefit"] * v["stage"] - v["treatment"]
         found = v["prevalence"] * v["sensitivity"]
         alarms = (1 - v["prevalence"]) * (1 - v["specificity"])
-        blood = found * (worth - v["scan"]) - alarms * (25000 * v["harm"] + v["scan"]) - 48
+        blood = (
+            found * (worth - v["scan"]) - alarms * (25000 * v["harm"] + v["scan"]) - 48
+        )
         return [np.zeros(1), blood, v["prevalence"] * worth - 0.6 * v["scan"]]
 
     def sensitivity(u: Array, z: Array) -> Array:
         """At the quantile u of specificity, and a normal score of its own."""
-        return np.asarray(stats.beta.ppf(special.ndtr(-0.4 * special.ndtri(u) + np.sqrt(0.84) * z), 34, 8))
+        return np.asarray(
+            stats.beta.ppf(
+                special.ndtr(-0.4 * special.ndtri(u) + np.sqrt(0.84) * z), 34, 8
+            )
+        )
 
     def benefit(u: Array) -> Array:
         return np.exp(-0.7 + 0.45 * np.asarray(special.ndtri(u)))
@@ -72,7 +78,10 @@ def screening() -> None:
     def specificity(u: Array) -> list[Array]:
         grid = special.ndtr(np.linspace(-6, 6, 600))
         expected = sensitivity(grid[:, None], nodes) @ weights
-        return benefits(specificity=stats.beta.ppf(u[0], 92, 8), sensitivity=np.interp(u[0], grid, expected))
+        return benefits(
+            specificity=stats.beta.ppf(u[0], 92, 8),
+            sensitivity=np.interp(u[0], grid, expected),
+        )
 
     def late(u: Array) -> list[Array]:
         return benefits(stage=(1 - stats.beta.ppf(u[0], 5, 21)) * (12 + 0.4 * 9) / 21)
@@ -86,25 +95,50 @@ def screening() -> None:
             return np.asarray((likelihood * mass) @ values / (likelihood @ mass))
 
         counts, readings = np.arange(size + 1)[:, None], np.linspace(-2, 5, 1500)
-        prevalences, sensitivities = stats.beta.ppf(grid, 12, 388), stats.beta.ppf(grid, 34, 8)
-        specificities = stats.beta.ppf(special.ndtr(-0.4 * special.ndtri(grid)[:, None] + np.sqrt(0.84) * nodes), 92, 8) @ weights
+        prevalences, sensitivities = (
+            stats.beta.ppf(grid, 12, 388),
+            stats.beta.ppf(grid, 34, 8),
+        )
+        specificities = (
+            stats.beta.ppf(
+                special.ndtr(
+                    -0.4 * special.ndtri(grid)[:, None] + np.sqrt(0.84) * nodes
+                ),
+                92,
+                8,
+            )
+            @ weights
+        )
         cases = stats.poisson.pmf(np.arange(200)[:, None], 10 * size * prevalences)
         detected = stats.binom.pmf(counts, size, sensitivities)
-        i, j = (np.searchsorted(np.cumsum(p @ mass) / (p @ mass).sum(), v) for p, v in ((cases, u[2]), (detected, u[3])))
+        i, j = (
+            np.searchsorted(np.cumsum(p @ mass) / (p @ mass).sum(), v)
+            for p, v in ((cases, u[2]), (detected, u[3]))
+        )
         noise = 2 / np.sqrt(size)
-        expected = posterior(benefit(grid), stats.norm.pdf(readings[:, None], benefit(grid), noise))
+        expected = posterior(
+            benefit(grid), stats.norm.pdf(readings[:, None], benefit(grid), noise)
+        )
         return benefits(
             prevalence=posterior(prevalences, cases)[i],
             sensitivity=posterior(sensitivities, detected)[j],
             specificity=posterior(specificities, detected)[j],
-            benefit=np.interp(benefit(u[0]) + noise * special.ndtri(u[1]), readings, expected),
+            benefit=np.interp(
+                benefit(u[0]) + noise * special.ndtri(u[1]), readings, expected
+            ),
         )
 
     show("screening: EVPI", 9, everything)
     show("screening: benefit", 1, lambda u: benefits(benefit=benefit(u[0])))
     show("screening: specificity", 1, specificity)
     show("screening: late", 1, late)
-    show("screening: benefit, prevalence", 2, lambda u: benefits(benefit=benefit(u[0]), prevalence=stats.beta.ppf(u[1], 12, 388)))
+    show(
+        "screening: benefit, prevalence",
+        2,
+        lambda u: benefits(
+            benefit=benefit(u[0]), prevalence=stats.beta.ppf(u[1], 12, 388)
+        ),
+    )
     show("screening: EVSI, size 100", 4, study)
 
 
@@ -116,7 +150,9 @@ def flood_wall() -> None:
     def saved(trend: Array) -> Array:
         """The expected overtopping that the higher wall prevents."""
         scale = 1.2 + trend
-        low, high = (special.gammainc(0.4, (level / scale) ** 2.5) for level in (1.4, 2.2))
+        low, high = (
+            special.gammainc(0.4, (level / scale) ** 2.5) for level in (1.4, 2.2)
+        )
         return np.asarray(scale * special.gamma(1.4) * (high - low))
 
     def exposure(u: Array) -> Array:
@@ -134,24 +170,49 @@ def flood_wall() -> None:
     def trend(u: Array, share: float) -> list[Array]:
         """When data reveal the given share of the trend's variance."""
         centres = 0.3 + 0.15 * np.sqrt(share) * special.ndtri(u[0])
-        expected = saved(centres[:, None] + np.sqrt(1 - share) * (trends - 0.3)) @ weights
+        expected = (
+            saved(centres[:, None] + np.sqrt(1 - share) * (trends - 0.3)) @ weights
+        )
         return [np.zeros(1), mean_exposure * expected - mean_cost]
 
     mean_saved = saved(trends) @ weights
     show("flood wall: EVPI", 5, everything)
     show("flood wall: surge", 2, surge)
     show("flood wall: trend", 1, lambda u: trend(u, 1))
-    show("flood wall: exposure", 1, lambda u: [np.zeros(1), exposure(u[0]) * mean_saved - mean_cost])
-    show("flood wall: rotten", 1, lambda u: [np.zeros(1), mean_exposure * mean_saved - 14 / 3 - 4 * (u[0] < 0.2)])
-    show("flood wall: EVSI, size 10", 1, lambda u: trend(u, 0.15**2 / (0.15**2 + 0.5**2 / 10)))
+    show(
+        "flood wall: exposure",
+        1,
+        lambda u: [np.zeros(1), exposure(u[0]) * mean_saved - mean_cost],
+    )
+    show(
+        "flood wall: rotten",
+        1,
+        lambda u: [np.zeros(1), mean_exposure * mean_saved - 14 / 3 - 4 * (u[0] < 0.2)],
+    )
+    show(
+        "flood wall: EVSI, size 10",
+        1,
+        lambda u: trend(u, 0.15**2 / (0.15**2 + 0.5**2 / 10)),
+    )
 
 
 def shapes() -> None:
     jump = 2 * special.ndtr(-1)
     mean = jump + 1.5 + 1 - 3
     show("shapes: wave", 1, lambda u: [np.zeros(1), mean + np.sin(6 * np.pi * u[0])])
-    show("shapes: jump", 1, lambda u: [np.zeros(1), mean - jump + 2 * (special.ndtri(u[0]) > 1)])
-    show("shapes: tail", 1, lambda u: [np.zeros(1), mean - 1.5 + 3 * special.expit(2 * special.ndtri(u[0]))])
+    show(
+        "shapes: jump",
+        1,
+        lambda u: [np.zeros(1), mean - jump + 2 * (special.ndtri(u[0]) > 1)],
+    )
+    show(
+        "shapes: tail",
+        1,
+        lambda u: [
+            np.zeros(1),
+            mean - 1.5 + 3 * special.expit(2 * special.ndtri(u[0])),
+        ],
+    )
     show("shapes: east, north", 1, lambda u: [np.zeros(1), mean - 1 + 3 * u[0] ** 2])
 
 
@@ -159,24 +220,81 @@ def oracle(rows: int = 1000, tables: int = 2000) -> None:
     """The error on two-treatments of an estimator that is told the model's formula, that
     the variables are normal, and which are independent. It takes only their means and
     covariances from the table, by maximum likelihood, so no table method should beat it."""
-    mean = np.array([1000, 0.1, 5.2, 400, 0.7, 0.3, 3, 0.25, -0.1, 0.5, 1500, 0.08, 6.1, 0.8, 0.3, 3, 0.2, -0.1, 0.5])
-    sd = np.array([1, 0.02, 1, 200, 0.1, 0.1, 0.5, 0.1, 0.02, 0.2, 1, 0.02, 1, 0.1, 0.05, 1, 0.05, 0.02, 0.2])
+    mean = np.array(
+        [
+            1000,
+            0.1,
+            5.2,
+            400,
+            0.7,
+            0.3,
+            3,
+            0.25,
+            -0.1,
+            0.5,
+            1500,
+            0.08,
+            6.1,
+            0.8,
+            0.3,
+            3,
+            0.2,
+            -0.1,
+            0.5,
+        ]
+    )
+    sd = np.array(
+        [
+            1,
+            0.02,
+            1,
+            200,
+            0.1,
+            0.1,
+            0.5,
+            0.1,
+            0.02,
+            0.2,
+            1,
+            0.02,
+            1,
+            0.1,
+            0.05,
+            1,
+            0.05,
+            0.02,
+            0.2,
+        ]
+    )
     linked, source = [4, 13, 6, 15], np.random.default_rng(1)
-    factor, scores = np.linalg.cholesky(0.6 + 0.4 * np.eye(4)), special.ndtri(uniforms(2, 12, 0))
+    factor, scores = (
+        np.linalg.cholesky(0.6 + 0.4 * np.eye(4)),
+        special.ndtri(uniforms(2, 12, 0)),
+    )
     errors: dict[int, list[float]] = {1: [], 2: []}
     for _ in range(tables):
         z = source.standard_normal((19, rows))
         z[linked] = factor @ z[linked]
         sample = mean[:, None] + sd[:, None] * z
         x, root = sample.mean(axis=1), np.linalg.cholesky(np.cov(sample[linked]))
-        rest = 1e4 * (x[16] * x[17] * x[18] - x[7] * x[8] * x[9]) + x[0] - x[10] + x[3] * (x[1] * x[2] - x[11] * x[12])
+        rest = (
+            1e4 * (x[16] * x[17] * x[18] - x[7] * x[8] * x[9])
+            + x[0]
+            - x[10]
+            + x[3] * (x[1] * x[2] - x[11] * x[12])
+        )
         for known, truth in ((1, 22.460), (2, 247.912)):
             given = x[linked, None] + root[:, :known] @ scores[:known]
             left = root[:, known:] @ root[:, known:].T
-            gain = rest + 1e4 * (x[14] * (given[1] * given[3] + left[1, 3]) - x[5] * (given[0] * given[2] + left[0, 2]))
+            gain = rest + 1e4 * (
+                x[14] * (given[1] * given[3] + left[1, 3])
+                - x[5] * (given[0] * given[2] + left[0, 2])
+            )
             errors[known].append(gain.clip(0).mean() - max(0, gain.mean()) - truth)
     for known, name in ((2, "x5, x14"), (1, "x5")):
-        print(f"two-treatments, {rows} rows, the oracle's rmse for {name}: {np.sqrt(np.mean(np.square(errors[known]))):.1f}")
+        print(
+            f"two-treatments, {rows} rows, the oracle's rmse for {name}: {np.sqrt(np.mean(np.square(errors[known]))):.1f}"
+        )
 
 
 if __name__ == "__main__":

@@ -78,6 +78,7 @@ func mgcv(tables []voi.Table, group string) (values []float64, seconds float64) 
 	must(script.WriteString(mgcvScript))
 	must(0, script.Close())
 	command := exec.Command("Rscript", script.Name(), fmt.Sprint(len(tables)), group)
+	command.Env = append(os.Environ(), "OPENBLAS_NUM_THREADS=1") // its threads fight on a busy machine
 	command.Stdin, command.Stderr = &input, os.Stderr
 	for field := range strings.FieldsSeq(string(must(command.Output()))) {
 		values = append(values, must(strconv.ParseFloat(field, 64)))

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
-	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/table"
 	"github.com/nestquad/nestquad/voi"
 )
@@ -62,9 +60,6 @@ func (t *tableFlags) analyse(cmd *cobra.Command, a *app, q *inquiry) error {
 		if tables[i], err = table.ReadFile(path, table.Options{}); err != nil {
 			return err
 		}
-		if i > 0 {
-			dropCounters(tables[i])
-		}
 		q.notes = append(q.notes, tables[i].Notes...)
 	}
 	a.warn(q.notes...)
@@ -92,26 +87,6 @@ func (t *tableFlags) analyse(cmd *cobra.Command, a *app, q *inquiry) error {
 	}
 	q.analysis, err = voi.FromTable(cmd.Context(), voi.Table{Names: parameters.Names, Parameters: parameters.Data, Outcomes: outcomes}, decision)
 	return err
-}
-
-// dropCounters leaves out columns that number the rows, which would pass for options.
-func dropCounters(t *table.Table) {
-	var kept []int
-	var names []string
-	for j, name := range t.Names {
-		counts := t.Rows() > 2 && len(t.Names) > 1
-		for i := 1; i < t.Rows() && counts; i++ {
-			counts = t.Data.At(i, j) == t.Data.At(i-1, j)+1
-		}
-		if counts {
-			t.Notes = append(t.Notes, fmt.Sprintf("%s: column %q numbers the rows, so it is not taken for an option", t.Source, name))
-		} else {
-			kept, names = append(kept, j), append(names, name)
-		}
-	}
-	if kept != nil && len(kept) < len(t.Names) {
-		t.Data, t.Names = blas.Columns(t.Data, kept), names
-	}
 }
 
 // pairOptions matches costs to effects by name, or by what is left of the names

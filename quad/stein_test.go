@@ -49,7 +49,7 @@ func TestSteinCutsTheErrorOfAChainAndCovers(t *testing.T) {
 			column := mat.Col(nil, k, values)
 			off := floats.Sum(column)/600 - exact[k]
 			plain[k] += off * off
-			if ours[k] += math.Pow(r.Estimate-exact[k], 2); !r.Interval.Contains(exact[k]) {
+			if ours[k] += (r.Estimate - exact[k]) * (r.Estimate - exact[k]); !r.Interval.Contains(exact[k]) {
 				missed[k]++
 			}
 			if math.Abs(floats.Dot(r.Weights, column)-r.Estimate) > 1e-6 {

@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -44,7 +45,7 @@ func (b *batch) dropRecorded() {
 }
 
 // prepare computes the derived values and enters new rows in the journal.
-func (b *batch) prepare() (err error) {
+func (b *batch) prepare(ctx context.Context) (err error) {
 	if derive := b.config.Model.Derive; derive != nil {
 		if b.derived, err = derive(b.points); err != nil {
 			return err
@@ -52,6 +53,9 @@ func (b *batch) prepare() (err error) {
 	}
 	unplanned := slices.DeleteFunc(slices.Clone(b.rows), func(r row) bool { return b.journal.Knows(r.id) })
 	for rows := range slices.Chunk(unplanned, planRows) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		plan := journal.Plan{IDs: idsOf(rows)}
 		for _, r := range rows {
 			plan.Seeds, plan.Points = append(plan.Seeds, r.seed), append(plan.Points, b.points.RawRowView(r.index))

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -35,17 +36,25 @@ func (h ByHand) connect(_ context.Context, c *Config) (runner, error) {
 	return h, nil
 }
 
-func (h ByHand) run(_ context.Context, b *batch) error {
+func (h ByHand) run(ctx context.Context, b *batch) error {
 	header := slices.Concat([]string{idColumn}, b.columns, b.config.Model.Outputs)
-	w, cells := table.NewWriter(h.Sheet, header...), make([]any, len(header))
+	var sheet bytes.Buffer // an interrupted run hands out no part of it
+	w, cells := table.NewWriter(&sheet, header...), make([]any, len(header))
 	for one := range slices.Chunk(b.rows, 1) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		cells[0] = one[0].id
 		for k, v := range b.inputs(one).RawRowView(0) {
 			cells[1+k] = v
 		}
 		w.Row(cells...)
 	}
-	return cmp.Or(w.Flush(), ErrAsked)
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	_, err := sheet.WriteTo(h.Sheet)
+	return cmp.Or(err, ErrAsked)
 }
 
 // A Receipt says what Tell did.

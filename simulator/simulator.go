@@ -134,6 +134,9 @@ func (s *Simulator) Evaluate(ctx context.Context, dst, points *mat.Dense) error 
 	}
 	rows := make([]row, n)
 	for i := range rows {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		rows[i].index = i
 		rows[i].seed, rows[i].id = s.identifier.next(points.RawRowView(i))
 	}
@@ -141,7 +144,7 @@ func (s *Simulator) Evaluate(ctx context.Context, dst, points *mat.Dense) error 
 	b.dropRecorded()
 	s.count(Totals{Requested: n, Reused: n - len(b.rows)})
 	if len(b.rows) > 0 {
-		if err := b.prepare(); err != nil {
+		if err := b.prepare(ctx); err != nil {
 			return err
 		}
 		if err := s.runner.run(ctx, b); err != nil {

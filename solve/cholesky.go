@@ -152,7 +152,8 @@ func (c *Cholesky) Invert() blas64.Symmetric {
 	return inverse
 }
 
-// Append implements Appender in O(n²). A node that repeats an earlier one gets
+// Append adds an unknown in O(n²), whose entries against the others are row and
+// whose own entry, d included, is corner. A node that repeats an earlier one gets
 // just enough on its diagonal to stay above rounding.
 func (c *Cholesky) Append(row []float64, corner float64) error {
 	n := c.u.N

@@ -48,13 +48,6 @@ func WithContext[S any](ctx context.Context, s S) S {
 	return s
 }
 
-// An Appender is a System that can grow by one unknown.
-type Appender interface {
-	// Append adds an unknown, whose entries against the others are row and whose
-	// own entry, d included, is corner.
-	Append(row []float64, corner float64) error
-}
-
 // ErrIndefinite reports a matrix that no small addition to its diagonal makes
 // positive definite, or that holds a value that is not finite.
 var ErrIndefinite = errors.New("the matrix is not positive definite, or holds a value that is not finite")

@@ -204,9 +204,13 @@ func (e *Emulator) At(base, values *mat.Dense) *mat.Dense {
 }
 
 func (e *Emulator) partsAt(base, values *mat.Dense) *mat.Dense {
+	return e.byPart(part.at, base, values)
+}
+
+func (e *Emulator) byPart(column func(p part, base, values *mat.Dense) []float64, base, values *mat.Dense) *mat.Dense {
 	y := mat.NewDense(base.RawMatrix().Rows, len(e.parts), nil)
 	for k, p := range e.parts {
-		y.SetCol(k, p.at(base, values))
+		y.SetCol(k, column(p, base, values))
 	}
 	return y
 }

@@ -34,11 +34,7 @@ func (c *candidate) localError() localError {
 
 // LocalError returns a rough size for each part's error at the given points.
 func (e *Emulator) LocalError(base, values *mat.Dense) *mat.Dense {
-	sizes := mat.NewDense(base.RawMatrix().Rows, len(e.parts), nil)
-	for k, p := range e.parts {
-		sizes.SetCol(k, p.localError(base, values))
-	}
-	return sizes
+	return e.byPart(part.localError, base, values)
 }
 
 func (p part) localError(base, values *mat.Dense) []float64 {

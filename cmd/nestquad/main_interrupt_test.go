@@ -10,7 +10,7 @@ func TestAnInterruptAbandonsOnlyACommandWithNothingToCleanUp(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	stuck, abandoned := make(chan struct{}), newApp(io.Discard, io.Discard)
-	wait := func() error { <-stuck; return nil }
+	wait := func() error { <-stuck; return ctx.Err() }
 	owing, waited := newApp(io.Discard, io.Discard), make(chan bool)
 	owing.onExit(func() error { return nil })
 	go func() {

@@ -2,12 +2,16 @@ package blas
 
 import "gonum.org/v1/gonum/mat"
 
-// Stack returns the rows of a and then those of b. If a is nil it returns b itself.
-func Stack(a, b *mat.Dense) *mat.Dense {
-	if a == nil {
-		return b
+// Stack returns the rows of each matrix in turn. A first one that is nil is
+// skipped, and a lone one is returned itself.
+func Stack(top *mat.Dense, rest ...*mat.Dense) *mat.Dense {
+	for _, bottom := range rest {
+		if top != nil {
+			both := new(mat.Dense)
+			both.Stack(top, bottom)
+			bottom = both
+		}
+		top = bottom
 	}
-	var both mat.Dense
-	both.Stack(a, b)
-	return &both
+	return top
 }

@@ -116,7 +116,7 @@ func (a *analysis) optimismOn(later *analysis) float64 {
 func (a *analysis) halfWidth(spread float64) float64 {
 	// The paths know only the fitted points. The correction has used the rest too.
 	fitted := float64(a.emulator.Points()) / float64(a.evaluations)
-	explained := min(1, math.Pow(a.correction.StdErr/spread, 2)/fitted)
+	explained := min(1, square(a.correction.StdErr/spread)/fitted)
 	if spread > 0 {
 		spread *= math.Sqrt(1 - explained*(1-fitted))
 	}
@@ -164,7 +164,7 @@ func (r *run) correctFurther(ctx context.Context, a *analysis, stream *sobolStre
 	}
 	kept := float64(a.len()) / float64(a.len()+to-from)
 	if predicted > 0 {
-		kept = 1 / (1 + math.Pow(c.StdErr/predicted, 2))
+		kept = 1 / (1 + square(c.StdErr/predicted))
 	}
 	a.evaluations += to - from
 	c.Shift = kept*c.Shift + (1-kept)*sum/total

@@ -144,3 +144,5 @@ func (r *run) escalate(ctx context.Context, method func(ctx context.Context, bud
 func (r *run) met(result Result) bool { return r.varied && r.Tolerance.MetBy(result.Result) }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+func square(v float64) float64 { return v * v }

@@ -102,6 +102,23 @@ func (o outerStage) propagate(j, theta *mat.Dense, summary func(values []float64
 	return uncertainty{math.Hypot(floats.Norm(odd[:], 2)/math.Sqrt(emulator.Paths), scatter), bias}
 }
 
+// linearSpread is the spread of the paths' first-order effects on the statistic.
+func (o outerStage) linearSpread(j, theta *mat.Dense, shares []float64) float64 {
+	n, outputs := j.RawMatrix().Rows, j.RawMatrix().Cols/(1+emulator.Paths)
+	mean, resolution := blas.Block(j, 0, 0, n, outputs), make([]float64, outputs)
+	for k := range resolution {
+		resolution[k], _ = moments(mat.Col(nil, outputs+k, j), shares)
+	}
+	slopes := o.slopeRule(mean, theta, shares, resolution).at(mean, theta)
+	var effects [emulator.Paths]float64
+	for i, share := range shares {
+		for b := range effects {
+			effects[b] += share * floats.Dot(slopes.RawRowView(i), j.RawRowView(i)[(1+b)*outputs:][:outputs])
+		}
+	}
+	return floats.Norm(effects[:], 2) / math.Sqrt(emulator.Paths)
+}
+
 func (u uncertainty) halfWidth() float64 {
 	return emulator.StudentFactor(emulator.Paths)*u.spread + math.Abs(u.bias)
 }
@@ -162,9 +179,12 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, until re
 		return integral{}, err
 	}
 	result := integral{j: &Surface{o.joint, j}}
-	result.uncertainty = o.propagate(j.WithPaths(nodes.base, nodes.theta), nodes.theta, func(values []float64) float64 {
+	paths := j.WithPaths(nodes.base, nodes.theta)
+	result.uncertainty = o.propagate(paths, nodes.theta, func(values []float64) float64 {
 		return o.statistic.of(definedOnly(values, nodes.weights))
 	})
+	// Small errors may move no node across a jump in f. A slope that spreads the jump still sees them.
+	result.spread = max(result.spread, o.linearSpread(paths, nodes.theta, normalised(nodes.weights)))
 	var values, weights [replicates][]float64
 	var failures [replicates]error
 	var along []float64 // the first replicate's nodes, if θ has one axis

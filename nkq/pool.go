@@ -28,19 +28,10 @@ func normalised(weights []float64) []float64 {
 
 // joined returns p followed by q.
 func (p pool) joined(q pool) pool {
-	p.Base, p.Values, p.Y = stack(p.Base, q.Base), stack(p.Values, q.Values), stack(p.Y, q.Y)
+	p.Base, p.Values, p.Y = blas.Stack(p.Base, q.Base), blas.Stack(p.Values, q.Values), blas.Stack(p.Y, q.Y)
 	p.Weights = slices.Concat(p.Weights, q.Weights)
 	p.shares = normalised(p.Weights)
 	return p
-}
-
-func stack(a, b *mat.Dense) *mat.Dense {
-	if a == nil {
-		return b
-	}
-	var both mat.Dense
-	both.Stack(a, b)
-	return &both
 }
 
 // A batch is points off the Sobol sequence, and how their evaluations join the rest.

@@ -131,15 +131,6 @@ func (b *Belief) suppose(ctx context.Context, x []float64) error {
 
 func asRow(x []float64) *mat.Dense { return mat.NewDense(1, len(x), x) }
 
-func stack(top *mat.Dense, rest ...*mat.Dense) *mat.Dense {
-	for _, bottom := range rest {
-		var both mat.Dense
-		both.Stack(top, bottom)
-		top = &both
-	}
-	return top
-}
-
 func rowKey(row []float64) string {
 	key := make([]byte, 0, 8*len(row))
 	for _, v := range row {

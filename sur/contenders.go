@@ -33,10 +33,10 @@ func (s sense) contenders(b *Belief) contenders {
 	order := descending(means)
 	c := contenders{belief: b, sense: s, best: means[order[0]]}
 	peak := s.peak(b, b.Nodes(), 1)
-	c.leaders = stack(asRow(peak), blas.Pick(b.Nodes(), order[:min(len(order), 8)]))
+	c.leaders = blas.Stack(asRow(peak), blas.Pick(b.Nodes(), order[:min(len(order), 8)]))
 
 	// Half of the clouds surround the peak. Their radii are log-uniform, from 0.003 to 1 lengthscale.
-	centres := stack(asRow(peak), blas.Pick(b.Nodes(), b.apart(b.Nodes(), order, 6)))
+	centres := blas.Stack(asRow(peak), blas.Pick(b.Nodes(), b.apart(b.Nodes(), order, 6)))
 	random, scales := rand.New(rand.NewPCG(b.seed, points.Split(seedClouds))), b.scales()
 	clouds := mat.NewDense(localPool, len(scales), nil)
 	for i := range localPool {
@@ -46,7 +46,7 @@ func (s sense) contenders(b *Belief) contenders {
 			clouds.Set(i, a, centre[a]+radius*scale*random.NormFloat64())
 		}
 	}
-	c.pool = b.space.clamp(stack(b.space.sample(globalPool, points.Split(b.seed, seedPool)), clouds, asRow(peak)))
+	c.pool = b.space.clamp(blas.Stack(b.space.sample(globalPool, points.Split(b.seed, seedPool)), clouds, asRow(peak)))
 	return c
 }
 
@@ -74,7 +74,7 @@ func (c contenders) draw(n int) *mat.Dense {
 	for i := range keys {
 		keys[i] -= math.Log(random.ExpFloat64())
 	}
-	return distinct(stack(c.leaders, blas.Pick(c.pool, descending(keys)[:n])))
+	return distinct(blas.Stack(c.leaders, blas.Pick(c.pool, descending(keys)[:n])))
 }
 
 // distinct returns x without repeated rows.

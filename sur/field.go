@@ -227,7 +227,7 @@ func (f *Field) including(candidates *Field) (*Field, []int) {
 	if added == nil {
 		return f, at
 	}
-	joined := f.belief.At(stack(f.Points, blas.Pick(candidates.Points, added)))
+	joined := f.belief.At(blas.Stack(f.Points, blas.Pick(candidates.Points, added)))
 	clear(joined.Weights[copy(joined.Weights, f.Weights):])
 	return joined, at
 }

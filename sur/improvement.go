@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/nestquad/nestquad/blas"
 )
 
 // An Optimizer is a Functional that seeks an optimum: ExpectedImprovement,
@@ -125,7 +127,7 @@ func (h KnowledgeGradient) Gains(sites *Field) GainFunc {
 func (h KnowledgeGradient) plan(b *Belief) plan {
 	c := h.sense().contenders(b)
 	sites := b.At(c.draw(256))
-	return plan{sites, stack(sites.Points, c.global(128)), logarithms(h.Gains(sites)), 3}
+	return plan{sites, blas.Stack(sites.Points, c.global(128)), logarithms(h.Gains(sites)), 3}
 }
 
 type line struct{ height, slope float64 }

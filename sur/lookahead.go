@@ -102,8 +102,8 @@ func (h LookAhead) batch(ctx context.Context, p plan, b *Belief) ([][]float64, f
 	}
 	p.logGains = h.sense().over(floats.Max(h.sense().of(believer.mean(believer.Nodes()))), logImprovement)
 	partners, _ := p.search(ctx, believer)
-	summits := distinct(stack(leads, partners))
-	sites := b.At(distinct(stack(summits, p.sites.Points)))
+	summits := distinct(blas.Stack(leads, partners))
+	sites := b.At(distinct(blas.Stack(summits, p.sites.Points)))
 
 	var batches [][2]int
 	useful := func(i int) bool { return sites.Variance[i] > 0 && b.informs(sites.Points.RawRowView(i), 0) }

@@ -86,7 +86,7 @@ func (c confirmation) plan(b *Belief) plan {
 
 // summit returns the optimum of the posterior mean, from a search of the whole box.
 func (s sense) summit(b *Belief) []float64 {
-	return s.peak(b, stack(b.Nodes(), s.contenders(b).pool), 5)
+	return s.peak(b, blas.Stack(b.Nodes(), s.contenders(b).pool), 5)
 }
 
 // misfitNear is the mean residual of the values nearest to x.

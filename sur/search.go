@@ -48,7 +48,7 @@ func planFor(h Functional, b *Belief) plan {
 // evenPlan takes a sample of the variables as candidates, and as sites with the nodes.
 func evenPlan(h Functional, b *Belief) plan {
 	sample := b.space.sample(siteCount, points.Split(b.seed, seedSites))
-	p := plan{sites: b.At(stack(sample, b.Nodes())), candidates: sample}
+	p := plan{sites: b.At(blas.Stack(sample, b.Nodes())), candidates: sample}
 	for i := range p.sites.Weights {
 		if p.sites.Weights[i] = 0; i < siteCount {
 			p.sites.Weights[i] = 1.0 / siteCount

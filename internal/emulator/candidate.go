@@ -180,9 +180,10 @@ func (c *candidate) doubtJumps() (doubted map[int]bool) {
 			row := nearest[k]
 			residual := v.latent[row] - h
 			if band.height = max(band.height, math.Abs(residual)); math.Abs(residual) > math.Abs(c.latentHeldOut[row]) {
-				c.latentHeldOut[row], c.heldOut[v.rows[row]], doubted[v.rows[row]] = residual, h, true
-				if v.crowding != nil { // the doubt covers only this point's own share
-					c.latentHeldOut[row] *= v.crowding[v.rows[row]]
+				c.heldOut[v.rows[row]], doubted[v.rows[row]] = h, true
+				// A kernel fitted to smooth data would ring wildly around such a residual.
+				if c.design == nil {
+					c.latentHeldOut[row] = residual * v.crowdingAt(row)
 				}
 			}
 		}

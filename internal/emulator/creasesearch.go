@@ -117,6 +117,7 @@ func (f creaseFit) search(ctx context.Context, known []crease) []crease {
 		}
 		best = next
 	}
+	best = f.unmaskJumps(ctx, best)
 	for j := len(best.creases) - 1; j >= 0; j-- {
 		if without := f.try(ctx, slices.Delete(slices.Clone(best.creases), j, j+1)); without.misfit < best.misfit*worth+1e-10 {
 			best = without
@@ -126,6 +127,33 @@ func (f creaseFit) search(ctx context.Context, known []crease) []crease {
 		return nil
 	}
 	return f.straighten(ctx, best, 0).creases
+}
+
+// unmaskJumps turns one of any two kinks with hardly a point between them into a
+// jump. Such a pair fits a jump exactly, and would hide the doubt about its place.
+func (f creaseFit) unmaskJumps(ctx context.Context, best trial) trial {
+	n, width := f.points.Dims()
+	for j := range best.creases {
+		for i := 0; i < j && best.creases[j].shape == kink; i++ {
+			if best.creases[i].shape != kink {
+				continue
+			}
+			apart := 0
+			for row := range n {
+				if point := f.points.RawRowView(row); best.creases[i].side(point)*best.creases[j].side(point) < 0 {
+					apart++
+				}
+			}
+			if min(apart, n-apart) <= 2*width {
+				creases := cloneCreases(best.creases)
+				creases[j].shape = jump
+				floats.Scale(1e4, creases[j].plane)
+				creases[j].soften(f.points)
+				best = f.refine(ctx, f.try(ctx, creases), freedom{0, true}, 25)
+			}
+		}
+	}
+	return best
 }
 
 // gentle counts the steps and peaks so wide that they only stand in for smooth curvature.

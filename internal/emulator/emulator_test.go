@@ -51,7 +51,7 @@ func TestFitFindsTheStructureAndKnowsItsError(t *testing.T) {
 		"polynomial": {func(x []float64) float64 { return x[0]*x[1]*x[2] + x[0] }, 1e-10},
 		"log-linear": {func(x []float64) float64 { return math.Exp(2*x[0] - x[1]*x[1]) }, 1e-8},
 		"kink":       {func(x []float64) float64 { return math.Abs(x[0]+2*x[1]-0.3) + x[2] }, 1e-6},
-		"peak":       {func(x []float64) float64 { return x[2] + 5*math.Exp(-20*math.Pow(x[0]-x[1], 2)) }, 1e-6},
+		"peak":       {func(x []float64) float64 { return x[2] + 5*math.Exp(-20*(x[0]-x[1])*(x[0]-x[1])) }, 1e-6},
 		"jump":       {func(x []float64) float64 { return x[2] + math.Copysign(0.5, x[0]+x[1]-1) }, 0.1},
 		"smooth":     {func(x []float64) float64 { return math.Sin(x[0]+x[1]) / (2 + math.Cos(x[2])) }, 0.02},
 	} {

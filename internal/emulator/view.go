@@ -113,6 +113,14 @@ func (s Sample) views(y []float64) (views []*view) {
 	return views
 }
 
+// crowdingAt is the Sample's crowding at one of v's rows.
+func (v *view) crowdingAt(row int) float64 {
+	if v.crowding == nil {
+		return 1
+	}
+	return v.crowding[v.rows[row]]
+}
+
 // in returns v, which has no creases, in the same chart with some.
 func (v *view) in(c chart) *view {
 	creased := *v

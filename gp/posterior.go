@@ -110,3 +110,12 @@ func (p *Posterior) LeaveOneOutContext(ctx context.Context) (residuals *mat.Dens
 	}
 	return residuals, precisions, nil
 }
+
+// HoldOut is ConditionContext followed by LeaveOneOutContext.
+func (d *Design) HoldOut(ctx context.Context, y *mat.Dense) (p *Posterior, residuals *mat.Dense, variances []float64, err error) {
+	if p, err = d.ConditionContext(ctx, y); err != nil {
+		return nil, nil, nil, err
+	}
+	residuals, variances, err = p.LeaveOneOutContext(ctx)
+	return p, residuals, variances, err
+}

@@ -3,6 +3,7 @@ package nkq
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -120,7 +121,28 @@ func (a *analysis) halfWidth(spread float64) float64 {
 	if spread > 0 {
 		spread *= math.Sqrt(1 - explained*(1-fitted))
 	}
-	return a.optimism * (1 + fewPoints/float64(a.len())) * max(a.correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
+	return max(a.rareHalfWidth(), a.optimism*(1+fewPoints/float64(a.len()))*max(a.correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread))
+}
+
+// rareHalfWidth allows for outputs that are constant at all but a few points. A
+// fit can match those exactly and still misplace the region where they lie, so
+// its probability is known only by the rule of three.
+func (a *analysis) rareHalfWidth() float64 {
+	const few = 12
+	halfWidth := 0.0
+	for k := range a.Y.RawMatrix().Cols {
+		y := mat.Col(nil, k, a.Y)
+		usual, rare, effect := slices.Sorted(slices.Values(y))[len(y)/2], 0, 0.0
+		for i, v := range y {
+			if v != usual {
+				rare, effect = rare+1, effect+math.Abs(a.slopes.At(i, k)*(v-usual))
+			}
+		}
+		if rare > 0 && rare < min(few, len(y)/4) {
+			halfWidth = math.Hypot(halfWidth, 3*effect/float64(rare*a.evaluations))
+		}
+	}
+	return halfWidth
 }
 
 // slopesAt returns the statistic's derivative in J at the θ of each base point.

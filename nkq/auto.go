@@ -51,7 +51,7 @@ func (r *run) automatic(ctx context.Context) (Result, error) {
 // attempt answers from size evaluations: a pilot, a batch that the pilot designs,
 // and at large budgets a remainder that is never held whole.
 func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Result, error) {
-	held, work := min(size, largestPool, powerOfTwo(float64(poolEntries/len(r.bases)))), emulator.Work(size)
+	held, work := min(size, largestPool, powerOfTwo(float64(poolEntries/max(len(r.bases), r.outputs)))), emulator.Work(size)
 	pilot, err := stream.between(ctx, 0, min(max(held/2, stream.len()), held, largestPilot))
 	if err != nil {
 		return Result{}, err

@@ -111,3 +111,30 @@ func ExampleEstimate() {
 	fmt.Printf("%.4f from %d evaluations; exactly 1/6\n", result.Estimate, result.Evaluations)
 	// Output: 0.1667 from 256 evaluations; exactly 1/6
 }
+
+func TestADiscreteVariableThatNeverMovedGivesNoInterval(t *testing.T) {
+	g := nestquad.Func(func(v []float64) float64 { return 1e6*v[0] + v[1] })
+	for name, o := range everyMethod() {
+		o.Budget = 64
+		if r := estimate(t, nkq.Problem{Measure: jointOf(measure.Bernoulli(1e-7), standard), G: g}, o); r.Interval != nil {
+			t.Errorf("%s: %+v", name, r.Result)
+		}
+	}
+	if r := estimate(t, nkq.Problem{Measure: jointOf(measure.Bernoulli(0), standard), G: g}, nkq.Options{Budget: 64}); !r.Interval.Contains(0) {
+		t.Errorf("a variable that cannot move: %+v", r.Result)
+	}
+}
+
+func TestAutoCoversRareEventsTinyLikelihoodsAndDirichletGroups(t *testing.T) {
+	shares := mustJoint(measure.New(measure.Spec{Variables: []measure.Variable{measure.Var("p, q", measure.Dirichlet(2, 3))}, Outer: []string{"p"}}))
+	two := jointOf(standard, standard)
+	for name, p := range map[string]known{
+		"rare":      {nkq.Problem{Measure: two, G: nestquad.Func(func(v []float64) float64 { return step(v[0] + v[1] - 4) })}, math.Erfc(2) / 2},
+		"tiny":      {nkq.Problem{Measure: two, G: nestquad.Func(func(v []float64) float64 { return math.Exp(v[0] + v[1] - 500) }), F: outerOf(math.Log)}, -499.5},
+		"dirichlet": {nkq.Problem{Measure: shares, G: nestquad.Func(func(v []float64) float64 { return v[1] }), F: outerOf(square)}, 0.4},
+	} {
+		if rmse, covered := study(t, p, nkq.Options{Budget: 128}, 4); rmse > 0.01 || covered < 3 {
+			t.Errorf("%s: error %.2g, %d of 4 covered", name, rmse, covered)
+		}
+	}
+}

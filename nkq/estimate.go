@@ -3,7 +3,6 @@ package nkq
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -44,9 +43,7 @@ func Estimate(ctx context.Context, p Problem, o Options) (Result, error) {
 	if r.Statistic != (Statistic{}) {
 		result.Chose("statistic", "%v", r.Statistic)
 	}
-	if !r.varied && result.Interval != nil {
-		result.WithdrawInterval()
-	}
+	r.seen.qualify(&result.Result)
 	r.Tolerance.Settle(&result.Result)
 	return result, nil
 }
@@ -58,9 +55,7 @@ type run struct {
 	g       nestquad.Counter
 	bases   []measure.Base
 	outputs int
-
-	first  []float64 // the first outputs of g
-	varied bool      // whether any later ones differed
+	seen    witness
 }
 
 // Labels that give each use of randomness its own stream.
@@ -89,7 +84,7 @@ func newRun(p Problem, o Options) (*run, error) {
 		return nil, err
 	}
 	r := &run{
-		Options: o, bases: p.Measure.Bases(), outputs: p.G.Outputs(),
+		Options: o, seen: newWitness(p.Measure), bases: p.Measure.Bases(), outputs: p.G.Outputs(),
 		outerStage: outerStage{p.Measure, p.F, o.Statistic, points.Split(o.Seed, freeStream)},
 		g:          nestquad.Counter{Integrand: p.G, Budget: o.Budget, Names: p.Measure.Names(), Progress: o.Progress},
 	}
@@ -103,21 +98,16 @@ func (r *run) evaluate(ctx context.Context, base *mat.Dense) (variables, outputs
 	if variables, err = r.joint.Map(base); err != nil {
 		return nil, nil, err
 	}
-	if outputs, err = r.g.Evaluate(ctx, variables); err != nil {
-		return nil, nil, err
-	}
-	r.observe(outputs)
-	return variables, outputs, nil
+	outputs, err = r.evaluateAt(ctx, variables)
+	return variables, outputs, err
 }
 
-// observe notes whether the outputs of g have varied.
-func (r *run) observe(outputs *mat.Dense) {
-	if r.first == nil {
-		r.first = mat.Row(nil, 0, outputs)
+func (r *run) evaluateAt(ctx context.Context, variables *mat.Dense) (*mat.Dense, error) {
+	outputs, err := r.g.Evaluate(ctx, variables)
+	if err == nil {
+		r.seen.observe(variables, outputs)
 	}
-	for i := 0; i < outputs.RawMatrix().Rows && !r.varied; i++ {
-		r.varied = !slices.Equal(outputs.RawRowView(i), r.first)
-	}
+	return outputs, err
 }
 
 // escalate runs a method that has a fixed design. Under a tolerance it starts
@@ -141,7 +131,7 @@ func (r *run) escalate(ctx context.Context, method func(ctx context.Context, bud
 	}
 }
 
-func (r *run) met(result Result) bool { return r.varied && r.Tolerance.MetBy(result.Result) }
+func (r *run) met(result Result) bool { return r.seen.enough() && r.Tolerance.MetBy(result.Result) }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 

@@ -168,6 +168,8 @@ func (o Options) resolved() (Options, error) {
 		return o, nestquad.BadInput("%v chooses the nodes of each level itself; give a budget, not inner and outer", o.Method)
 	case o.steersKernels() && o.Method != NKQ && o.Method != MLKQ:
 		return o, nestquad.BadInput("points, independent, stage2, kernel, lengthscale and lambda steer nkq and mlkq, not %v", o.Method)
+	case o.Method == Auto && slices.Contains([]gp.Method{gp.Markov, gp.Kronecker, gp.FFT}, o.Solver.Method):
+		return o, nestquad.BadInput("the %v solver needs a particular kernel and nodes, which auto chooses itself; use nkq, or leave the solver at auto", o.Solver.Method)
 	case o.Independent && o.Method == MLKQ:
 		return o, nestquad.BadInput("mlkq shares its inner nodes between levels; for independent ones use nkq")
 	case o.Statistic != Statistic{} && (o.Stage2 == Paper || o.Method == NMC || o.Method == NQMC || o.Method == MLMC):

@@ -70,11 +70,10 @@ func (s *sobolStream) between(ctx context.Context, from, to int) (pool, error) {
 		return pool{}, err
 	}
 	if s.len() < to {
-		y, err := s.g.Evaluate(ctx, blas.Rows(values, s.len()-from, to-from))
+		y, err := s.evaluateAt(ctx, blas.Rows(values, s.len()-from, to-from))
 		if err != nil {
 			return pool{}, err
 		}
-		s.observe(y)
 		s.y = append(s.y, y.RawMatrix().Data...)
 	}
 	return s.newPool(base, values, mat.NewDense(to-from, s.outputs, s.y[from*s.outputs:to*s.outputs]), weights), nil

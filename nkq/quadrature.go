@@ -1,9 +1,11 @@
 package nkq
 
 import (
+	"cmp"
 	"context"
 	"math"
 
+	"github.com/dustin/go-humanize"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
@@ -46,10 +48,23 @@ func (r *run) tiers(budget int) []tier {
 	return []tier{{inner, outer}}
 }
 
+// admitNodes refuses stages whose nodes, outputs and error paths alone pass the memory limit.
+func (r *run) admitNodes(outer, inner int) error {
+	numbers := int64(outer)*int64(r.joint.OuterDim()+(1+emulator.Paths)*r.outputs) + int64(inner)*int64(len(r.bases)+r.outputs+1+emulator.Paths)
+	if limit := cmp.Or(r.Solver.MaxMemory, gp.DefaultMaxMemory); 8*numbers > limit {
+		return nestquad.BadInput("%d inner and %d outer nodes need %s, and the memory limit is %s; take fewer, or use nqmc",
+			inner, outer, humanize.IBytes(uint64(8*numbers)), humanize.IBytes(uint64(limit)))
+	}
+	return nil
+}
+
 // kernelQuadrature is nested kernel quadrature, on one level or several.
 func (r *run) kernelQuadrature(ctx context.Context, budget int) (Result, error) {
 	tiers, nodes := r.tiers(budget), r.Points.Nodes
 	if err := r.Solver.Admit(max(tiers[0].outer, tiers[len(tiers)-1].inner)); err != nil {
+		return Result{}, err
+	}
+	if err := r.admitNodes(tiers[0].outer, tiers[len(tiers)-1].inner); err != nil {
 		return Result{}, err
 	}
 	if len(tiers) > 1 {

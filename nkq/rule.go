@@ -71,7 +71,11 @@ func NewRule(ctx context.Context, nodes *mat.Dense, bases []measure.Base, prior 
 	if err != nil {
 		return nil, err
 	}
-	rule, n := design.Rule(bases), design.Len()
+	rule, err := design.RuleContext(ctx, bases)
+	if err != nil {
+		return nil, err
+	}
+	n := design.Len()
 	r := &Rule{nodes, rule.Weights, mat.NewDense(1+emulator.Paths, n, nil), design.String()}
 	r.functionals.SetRow(0, rule.Weights)
 
@@ -79,11 +83,17 @@ func NewRule(ctx context.Context, nodes *mat.Dense, bases []measure.Base, prior 
 	// It is linear in the values, so the draws at different θ are as correlated as
 	// the errors are: r = diag(variances)·Q·y, where Q is the precision.
 	signs := emulator.Signs(n, 0)
-	_, variances := design.Condition(blas.Column(rule.Weights)).LeaveOneOut()
+	_, _, variances, err := design.HoldOut(ctx, blas.Column(rule.Weights))
+	if err != nil {
+		return nil, err
+	}
 	for i, variance := range variances {
 		floats.Scale(caution(nodes)*errorShare(rule, variances, i)*variance, signs.RawRowView(i))
 	}
-	residuals, _ := design.Condition(signs).LeaveOneOut()
+	_, residuals, _, err := design.HoldOut(ctx, signs)
+	if err != nil {
+		return nil, err
+	}
 	for i, variance := range variances {
 		for b, v := range residuals.RawRowView(i) {
 			r.functionals.Set(1+b, i, v/variance)

@@ -55,9 +55,9 @@ func FromSamples(ctx context.Context, s Samples, f Outer, o Options) (Result, er
 		return Result{}, err
 	}
 	result.Method, result.Evaluations, result.Seed, result.Status = NKQ.String(), r.Budget, r.Seed, nestquad.StatusData
-	if r.observe(s.Values); !r.varied && result.Interval != nil {
-		result.WithdrawInterval()
-	}
+	var seen witness
+	seen.observe(nil, s.Values)
+	seen.qualify(&result.Result)
 	return result, nil
 }
 

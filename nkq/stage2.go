@@ -48,11 +48,17 @@ func (s secondStage) finish(ctx context.Context, levels []*mat.Dense) (Result, e
 		if l == 0 {
 			first = design
 		}
-		posterior := design.Condition(y)
-		residuals, _ := posterior.LeaveOneOut()
+		posterior, residuals, _, err := design.HoldOut(ctx, y)
+		if err != nil {
+			return Result{}, err
+		}
 		residuals.Scale(caution(x), residuals)
 		emulator.Perturb(change, residuals, points.Split(s.seed, pathStream, l))
-		mean, paths = append(mean, posterior.Mean...), append(paths, design.Condition(change).Mean...)
+		perturbed, err := design.ConditionContext(ctx, change)
+		if err != nil {
+			return Result{}, err
+		}
+		mean, paths = append(mean, posterior.Mean...), append(paths, perturbed.Mean...)
 	}
 	// More nodes make J more accurate, which earns it a finer integration.
 	work := min(max(first.Len()*first.Len()<<8, 1<<24), 1<<31)

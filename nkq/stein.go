@@ -79,9 +79,7 @@ func EstimateStein(ctx context.Context, p SteinProblem, o Options) (Result, erro
 	if warnings != nil {
 		result.Warn("the inner stage gave %d warnings; the first: %s", len(warnings), warnings[0])
 	}
-	if !r.varied {
-		result.WithdrawInterval()
-	}
+	r.seen.qualify(&result.Result)
 	return result, nil
 }
 
@@ -100,10 +98,9 @@ func (p SteinProblem) inner(ctx context.Context, r *run, theta []float64, n int,
 		copy(variables.RawRowView(i), theta)
 		copy(variables.RawRowView(i)[len(theta):], draws.RawRowView(i))
 	}
-	values, err := r.g.Evaluate(ctx, variables)
+	values, err := r.evaluateAt(ctx, variables)
 	if err != nil {
 		return nil, err
 	}
-	r.observe(values)
 	return quad.Stein(ctx, draws, scores, values, p.Stein)
 }

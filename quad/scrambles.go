@@ -26,6 +26,7 @@ type scrambles struct {
 
 	length  int        // points taken from each
 	level   []float64  // the first values, taken off so that long sums keep their digits
+	reach   []float64  // the largest distance from level
 	sums    *mat.Dense // a row for each scramble
 	weights []float64
 }
@@ -53,7 +54,7 @@ func (s *scrambles) extend(ctx context.Context, length int, f batchFunc) error {
 func (s *scrambles) add(values *mat.Dense, weights [][]float64) {
 	if s.sums == nil {
 		s.level, s.weights = mat.Row(nil, 0, values), make([]float64, s.count)
-		s.sums = mat.NewDense(s.count, len(s.level), nil)
+		s.sums, s.reach = mat.NewDense(s.count, len(s.level), nil), make([]float64, len(s.level))
 	}
 	n := len(weights[0])
 	for r := range s.count {
@@ -62,6 +63,7 @@ func (s *scrambles) add(values *mat.Dense, weights [][]float64) {
 		for i, w := range weights[r] {
 			for k, v := range values.RawRowView(r*n + i) {
 				sums[k] += w * (v - s.level[k])
+				s.reach[k] = max(s.reach[k], math.Abs(v-s.level[k]))
 			}
 		}
 	}
@@ -91,5 +93,12 @@ func (s *scrambles) estimate() estimate {
 	}
 	floats.Add(means, s.level)
 	deviations.Scale(emulator.StudentFactor(float64(s.count-1))/math.Sqrt(float64(s.count*(s.count-1))), deviations)
+	// A step along one axis takes one of two sums, so the scrambles can agree
+	// exactly. Then the rule of three bounds the chance of the other.
+	for k, reach := range s.reach {
+		if floor := 3 * reach / float64(s.count*s.length); floats.Norm(mat.Col(nil, k, deviations), 2) < 1e-9*floor {
+			deviations.Set(0, k, floor)
+		}
+	}
 	return newEstimate(means, deviations)
 }

@@ -100,8 +100,10 @@ func (r *regression) try(ctx context.Context, nodes *mat.Dense, y []float64, pri
 	if err != nil {
 		return err
 	}
-	posterior := design.Condition(blas.Column(y))
-	heldOut, _ := posterior.LeaveOneOut()
+	posterior, heldOut, _, err := design.HoldOut(ctx, blas.Column(y))
+	if err != nil {
+		return err
+	}
 	if r.mean == nil || squares(heldOut.RawMatrix().Data) < squares(r.heldOut) {
 		if r.mean, r.heldOut, r.description = posterior.Mean, heldOut.RawMatrix().Data, describe(prior.Trend); rank > 1 {
 			r.description += fmt.Sprintf(" and a %v kernel of rank %d", prior.Kernel.(kernels.Product).Family, design.Rank())

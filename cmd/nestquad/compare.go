@@ -65,6 +65,7 @@ type comparison struct {
 
 const (
 	smallestCompared = 64
+	mostRepeats      = 10000
 	// referenceFactor is how much larger the run is that stands in for the exact value.
 	referenceFactor = 16
 )
@@ -95,6 +96,9 @@ func (f *compareFlags) plan(cmd *cobra.Command) (methods []nkq.Options, budgets 
 	if err != nil {
 		return nil, nil, err
 	}
+	if limit > nkq.MaxNodes || f.repeats > mostRepeats {
+		return nil, nil, nestquad.BadInput("compare takes a --budget of at most %d, and at most %d --repeats", nkq.MaxNodes, mostRepeats)
+	}
 	cost := func(budget int) int { return budget }
 	if f.model.simulator.named() {
 		cost = func(budget int) int {
@@ -105,7 +109,7 @@ func (f *compareFlags) plan(cmd *cobra.Command) (methods []nkq.Options, budgets 
 			return total
 		}
 	}
-	for budget := smallestCompared; cost(budget) <= limit && budget <= nkq.MaxNodes; budget *= 4 {
+	for budget := smallestCompared; cost(budget) <= limit; budget *= 4 {
 		budgets = append(budgets, budget)
 	}
 	switch {

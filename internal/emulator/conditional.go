@@ -25,6 +25,8 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	var sampled []int
 	for k := range j.parts {
 		switch p := &j.parts[k]; {
+		case len(bases) == outerDim && len(joint.Names()) > len(joint.OuterNames()): // the last of a Dirichlet group
+			p.chart.whole = joint
 		case len(bases) == outerDim:
 			p.chart = p.chart.reordered(joint.Names(), joint.OuterNames())
 		case p.closedForm():

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/measure"
@@ -107,10 +109,16 @@ type part struct {
 	local       localError
 }
 
+// largestOutput keeps sums of squares finite.
+const largestOutput = 1e150
+
 // Fit returns the best emulator of each output. earlier may be nil, or a fit to a
 // prefix of the sample, which then saves trying what did badly there.
 func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed uint64) (*Emulator, error) {
 	n, outputs := s.Y.Dims()
+	if size := max(mat.Max(s.Y), -mat.Min(s.Y)); size > largestOutput {
+		return nil, nestquad.BadInput("an output reaches %.3g, and a fit takes sizes up to %g; divide it by a constant", size, largestOutput)
+	}
 	e := &Emulator{mat.NewDense(n, outputs, nil), mat.NewDense(n, outputs, nil), make([]part, outputs), s.Bounded, nil}
 	winners := make([]*candidate, outputs)
 	for k := range e.parts {
@@ -118,7 +126,7 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 	}
 	err := blas.Try(ctx, outputs, func(k int) error {
 		p := &e.parts[k]
-		r := race{y: mat.Col(nil, k, s.Y), importance: s.importance(k), probe: s.Probe, effort: effort}
+		r := race{y: mat.Col(nil, k, s.Y), importance: s.importance(k), probe: s.Probe, last: s.inherited != nil, effort: effort}
 		if p.parent >= 0 {
 			floats.Sub(r.y, mat.Col(nil, p.parent, s.Y))
 		}
@@ -169,10 +177,12 @@ func (s Sample) parentOf(k int) int {
 // answer's variance, with a floor so that no region is ignored.
 func (s Sample) importance(k int) []float64 {
 	importance := slices.Clone(s.Weights)
+	floats.Scale(inverseSize(mat.Col(nil, k, s.Y)), importance)
 	if s.Sensitivity == nil {
 		return importance
 	}
 	squares := mat.Col(nil, k, s.Sensitivity)
+	floats.Scale(inverseSize(squares), squares)
 	floats.Mul(squares, squares)
 	typical := slices.Sorted(slices.Values(squares))[len(squares)/2]
 	floats.AddConst(0.02*cmp.Or(typical, stat.Mean(squares, s.Weights), 1), squares)
@@ -182,6 +192,15 @@ func (s Sample) importance(k int) []float64 {
 		importance[i] *= crowding * crowding
 	}
 	return importance
+}
+
+// inverseSize is 1 unless the squares of values would underflow or overflow, as
+// a likelihood's do. Then it is the power of two that brings the largest near 1.
+func inverseSize(values []float64) float64 {
+	if _, exponent := math.Frexp(floats.Norm(values, math.Inf(1))); exponent < -300 || exponent > 300 {
+		return math.Ldexp(1, -max(exponent, -1000))
+	}
+	return 1
 }
 
 // addParents turns a matrix of parts, with or without paths, into one of outputs.

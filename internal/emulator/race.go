@@ -20,6 +20,8 @@ type race struct {
 	effort        Effort
 	earlier       []standing // of a race on fewer points, if there was one
 
+	last bool // the output is J itself
+
 	variation float64 // the score of a constant
 	entries   []*candidate
 }
@@ -53,7 +55,12 @@ const (
 )
 
 // cost is a candidate's score, with a handicap that breaks ties towards closed forms.
+// With nothing left to integrate out, it breaks them towards few terms, which
+// hold up best beyond the points.
 func (r *race) cost(c *candidate) float64 {
+	if r.last {
+		return c.score * (1 + 0.03*float64(min(c.mean.Len(), 20)))
+	}
 	if c.view.id().closedForm() {
 		return c.score
 	}

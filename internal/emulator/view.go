@@ -18,6 +18,8 @@ import (
 type chart struct {
 	columns        []int
 	centre, spread []float64
+	// whole, if set, gives the values from the base points, where θ lacks some.
+	whole *measure.Joint
 
 	frame   frame
 	creases []crease
@@ -58,6 +60,9 @@ func (c chart) extend(x *mat.Dense) *mat.Dense {
 func (c chart) plain(base, values *mat.Dense) *mat.Dense {
 	if c.isBase() {
 		return base
+	}
+	if c.whole != nil {
+		values, _ = c.whole.Map(base) // only the outer variables can fail, and they have been mapped
 	}
 	x := blas.Columns(values, c.columns)
 	for i := range x.RawMatrix().Rows {

@@ -57,6 +57,9 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 		return Result{}, err
 	}
 	survey, err := r.analyse(ctx, pilot, emulator.Survey(r.Solver), nil, emulator.Work(held)/32)
+	if err == nil && survey.undefined > undefinedLimit { // too much rests on this to go by a first look
+		survey, err = r.analyse(ctx, pilot, emulator.Thorough(pilot.len(), r.Solver), survey, emulator.Work(held)/2)
+	}
 	if err != nil {
 		return Result{}, err
 	}

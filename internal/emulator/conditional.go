@@ -40,9 +40,12 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	}
 	inner := newInnerSampler(e, joint, sampled, seed)
 	total := max(work/inner.cost, 1<<13)
-	s, noise, err := inner.sample(ctx, total, max(1, min(16, total>>15)))
-	if err == nil && total >= 1<<16 && !s.fineEnough(noise, Precision(work)) {
-		s, noise, err = inner.sample(ctx, total, 1)
+	thrift := max(1, min(16, total>>14))
+	s, noise, err := inner.sample(ctx, total, thrift)
+	if err == nil && thrift > 1 {
+		if excess := s.excessNoise(noise, Precision(work)); excess > 1 {
+			s, noise, err = inner.sample(ctx, total, max(1, int(float64(thrift)/max(excess, 2))))
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -76,27 +79,30 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	return j, nil
 }
 
+// usualWork, at 1,024 evaluations, takes about a third of the time that auto allows itself.
+const usualWork = 5 << 26
+
 // Work is how many kernel values an analysis of n evaluations may compute.
-func Work(n int) int { return int(0x1p29 * math.Sqrt(max(float64(n), 256)/1024)) }
+func Work(n int) int { return int(usualWork * math.Sqrt(max(float64(n), 256)/1024)) }
 
 // Precision is the error, as a share of a quantity's standard deviation, below
 // which an analysis with the given work stops refining. It falls as 1/n.
-func Precision(work int) float64 { return 3e-7 * math.Pow(0x1p29/float64(work), 2) }
+func Precision(work int) float64 { return 3e-7 * math.Pow(usualWork/float64(work), 2) }
 
-// fineEnough reports whether the noise of a sample of J, once a fit has averaged
-// it, is small beside the emulator's own error or the precision.
-func (s Sample) fineEnough(noise []float64, precision float64) bool {
-	n := float64(len(s.Weights))
+// excessNoise is how many times too large the noise of a sample of J is, once a
+// fit has averaged it, beside the emulator's own error or the precision.
+func (s Sample) excessNoise(noise []float64, precision float64) (excess float64) {
 	for i, inherited := range s.inherited {
 		own := 0.0
 		for b := range Paths {
-			own += math.Pow(stat.Mean(mat.Col(nil, b, inherited), s.Weights), 2) / Paths
+			mean := stat.Mean(mat.Col(nil, b, inherited), s.Weights)
+			own += mean * mean / Paths
 		}
-		if noise[i]/n > max(0.002*own, precision*precision*stat.PopVariance(mat.Col(nil, i, s.Y), s.Weights)) {
-			return false
+		if allowed := max(0.01*own, precision*precision*stat.PopVariance(mat.Col(nil, i, s.Y), s.Weights)); noise[i] > 0 {
+			excess = max(excess, noise[i]/float64(len(s.Weights))/allowed)
 		}
 	}
-	return true
+	return excess
 }
 
 // missedShare is the share of J's variance that its fit may miss before running
@@ -146,7 +152,8 @@ func newInnerSampler(e *Emulator, joint *measure.Joint, indices []int, seed uint
 	s := &innerSampler{indices: indices, joint: joint, bases: joint.Bases(), seed: seed}
 	s.cost = 80 * len(s.bases)
 	for _, k := range indices {
-		s.parts, s.cost = append(s.parts, e.parts[k]), s.cost+e.parts[k].cost()
+		// A kernel value costs about one unit more for every four axes.
+		s.parts, s.cost = append(s.parts, e.parts[k]), s.cost+e.parts[k].cost()*(4+min(len(s.bases), 16))/6
 		s.needValues = s.needValues || !e.parts[k].chart.isBase()
 	}
 	for _, info := range joint.Infos() {

@@ -72,7 +72,7 @@ type Effort struct {
 }
 
 // Survey is the effort for a first look: every view, on few points.
-func Survey(solver gp.Solver) Effort { return Effort{2048, 512, 160, 4, true, solver} }
+func Survey(solver gp.Solver) Effort { return Effort{2048, 512, 160, 3, true, solver} }
 
 // Thorough is the effort for a final fit to n points, best made after a Survey.
 func Thorough(n int, solver gp.Solver) Effort {
@@ -80,7 +80,7 @@ func Thorough(n int, solver gp.Solver) Effort {
 	case n <= 8192:
 		return Effort{trendPoints, 2048, 256, 1, true, solver}
 	case n <= 1<<16:
-		return Effort{trendPoints, 3072, 512, 1, true, solver}
+		return Effort{trendPoints, 2560, 384, 1, true, solver}
 	}
 	return Effort{trendPoints, 4096, 768, 1, true, solver}
 }

@@ -64,7 +64,9 @@ func (r *race) cost(c *candidate) float64 {
 	if c.view.id().closedForm() {
 		return c.score
 	}
-	return 1.15*c.score + integrationNoise*r.variation
+	// Few points reach little of the tails, so there an exact fit is worth the noise.
+	few := min(1, float64(len(r.y))/512)
+	return 1.15*c.score + few*few*few*few*integrationNoise*r.variation
 }
 
 func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate, error)) error {

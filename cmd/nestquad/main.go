@@ -33,7 +33,12 @@ const (
 	exitInterrupted = 130
 )
 
+// ballast is never touched, so it takes no memory. It raises the heap size at
+// which the collector runs, which saves auto a fifth of its time in page faults.
+var ballast []byte
+
 func main() {
+	ballast = make([]byte, 48<<20)
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)

@@ -9,9 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/measure"
-	"github.com/nestquad/nestquad/points"
 )
 
 // Conditional returns the emulator of J(θ), the expectation of e given joint's
@@ -135,117 +133,4 @@ func discreteLevels(joint *measure.Joint, theta *mat.Dense) int {
 		return 0
 	}
 	return len(seen)
-}
-
-// An innerSampler integrates some parts of an emulator over the inner variables by QMC.
-type innerSampler struct {
-	parts      []part
-	indices    []int // of the parts in their emulator
-	joint      *measure.Joint
-	bases      []measure.Base
-	needValues bool
-	cost       int // of one point
-	seed       uint64
-}
-
-func newInnerSampler(e *Emulator, joint *measure.Joint, indices []int, seed uint64) *innerSampler {
-	s := &innerSampler{indices: indices, joint: joint, bases: joint.Bases(), seed: seed}
-	s.cost = 80 * len(s.bases)
-	for _, k := range indices {
-		// A kernel value costs about one unit more for every four axes.
-		s.parts, s.cost = append(s.parts, e.parts[k]), s.cost+e.parts[k].cost()*(4+min(len(s.bases), 16))/6
-		s.needValues = s.needValues || !e.parts[k].chart.isBase()
-	}
-	for _, info := range joint.Infos() {
-		if s.needValues && info.Conditional && slices.Contains([]string{"gamma", "beta", "student"}, info.Law) {
-			s.cost += 1000 // its quantile may be found by iteration
-		}
-	}
-	return s
-}
-
-// sample spends about total/thrift points on outer nodes that each have a scramble
-// of their own. It also returns each part's mean squared error from sampling.
-func (s *innerSampler) sample(ctx context.Context, total, thrift int) (Sample, []float64, error) {
-	outerDim := s.joint.OuterDim()
-	outer := min(64<<min(outerDim, 5), 1<<int(math.Log2(float64(total))*0.6))
-	inner := 1 << int(math.Round(math.Log2(float64(total/thrift/outer))))
-	sample := Sample{Bases: s.bases[:outerDim], Y: mat.NewDense(outer, len(s.parts), nil)}
-	sample.Base = points.Take(points.NewSobol(outerDim, points.Split(s.seed, 0)), 0, outer)
-	sample.Weights = SpreadFor(outerDim).Apply(sample.Base, sample.Bases)
-	for range s.parts {
-		sample.inherited = append(sample.inherited, mat.NewDense(outer, Paths, nil))
-	}
-	squares := mat.NewDense(len(s.parts), outer, nil)
-	err := blas.Try(ctx, outer, func(t int) error {
-		means, err := s.integrate(sample.Base.RawRowView(t), inner, max(16, inner/16), points.Split(s.seed, 1, t))
-		for i, m := range means {
-			sample.Y.Set(t, i, m.mean)
-			sample.inherited[i].SetRow(t, m.errors[:])
-			squares.Set(i, t, (m.mean-m.firstHalf)*(m.mean-m.firstHalf))
-		}
-		return err
-	})
-	if err == nil && Warped(s.joint, s.joint.OuterNames()...) {
-		sample.Values, err = s.joint.MapOuter(sample.Base)
-	}
-	noise := make([]float64, len(s.parts))
-	for i := range noise {
-		noise[i] = stat.Mean(squares.RawRowView(i), sample.Weights)
-	}
-	return sample, noise, err
-}
-
-// An innerMean is one part's mean over the inner axes.
-type innerMean struct {
-	mean, firstHalf float64
-	errors          [Paths]float64 // draws of the emulator's error, averaged likewise
-}
-
-// integrate averages over count points, a power of two, at the outer base point
-// theta. It averages the error paths over the first few of them.
-func (s *innerSampler) integrate(theta []float64, count, few int, seed uint64) ([]innerMean, error) {
-	means, err := s.average(theta, count, few, FreeSpreadFor(len(s.bases)-len(theta)), seed)
-	if err != nil { // far in the tails, a conditional distribution may get an impossible argument
-		return s.average(theta, count, few, Spread{}, seed)
-	}
-	return means, nil
-}
-
-func (s *innerSampler) average(theta []float64, count, few int, spread Spread, seed uint64) (_ []innerMean, err error) {
-	innerDim, block := len(s.bases)-len(theta), min(count, 2048)
-	sequence, base := points.NewSobol(innerDim, seed), mat.NewDense(block, len(s.bases), nil)
-	inner := blas.Block(base, 0, len(theta), block, innerDim)
-	for i := range block {
-		copy(base.RawRowView(i), theta)
-	}
-	means, few := make([]innerMean, len(s.parts)), min(few, block)
-	var total, halfTotal float64
-	for from := 0; from < count; from += block {
-		sequence.Fill(inner, from)
-		weights, values := spread.Apply(inner, s.bases[len(theta):]), base
-		if s.needValues {
-			if values, err = s.joint.Map(base); err != nil {
-				return nil, err
-			}
-		}
-		half := min(max(count/2-from, 0), block)
-		total, halfTotal = total+floats.Sum(weights), halfTotal+floats.Sum(weights[:half])
-		for i, p := range s.parts {
-			if from == 0 && few > 0 {
-				paths := p.withPaths(blas.Rows(base, 0, few), blas.Rows(values, 0, few))
-				for k, share := range floats.ScaleTo(make([]float64, few), 1/floats.Sum(weights[:few]), weights[:few]) {
-					floats.AddScaled(means[i].errors[:], share, paths.RawRowView(k)[1:])
-				}
-			}
-			y := p.at(base, values)
-			means[i].mean += floats.Dot(y, weights)
-			means[i].firstHalf += floats.Dot(y[:half], weights[:half])
-		}
-	}
-	for i := range means {
-		means[i].mean /= total
-		means[i].firstHalf /= halfTotal
-	}
-	return means, nil
 }

@@ -84,7 +84,11 @@ type innerMean struct {
 // integrate averages over count points, a power of two, at the outer base point
 // theta. It averages the error paths over the first few of them.
 func (s *innerSampler) integrate(theta []float64, count, few int, seed uint64) ([]innerMean, error) {
-	means, err := s.average(theta, count, few, FreeSpreadFor(len(s.bases)-len(theta)), seed)
+	spread := FreeSpreadFor(len(s.bases) - len(theta))
+	if s.mirror.dominant {
+		spread.Only = s.mirror.axes[0] - len(theta) + 1
+	}
+	means, err := s.average(theta, count, few, spread, seed)
 	if err != nil { // far in the tails, a conditional distribution may get an impossible argument
 		return s.average(theta, count, few, Spread{}, seed)
 	}

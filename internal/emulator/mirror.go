@@ -16,6 +16,9 @@ import (
 type mirror struct {
 	axes   []int
 	normal []float64 // a unit vector; nil reflects nothing
+	// dominant is set if the gradient explains so much that weights along other
+	// axes would add more variation than they remove.
+	dominant bool
 }
 
 // newMirror finds the mean gradient of the first part, which under a normal is
@@ -43,6 +46,7 @@ func (s *innerSampler) newMirror() (m mirror) {
 	if !(length > 0.1*stat.StdDev(y, nil)) {
 		return mirror{}
 	}
+	m.dominant = length > 0.5*stat.StdDev(y, nil)
 	if m.normal[0] < 0 {
 		length = -length
 	}

@@ -16,6 +16,7 @@ type Spread struct {
 	// Otherwise the widening fades by five standard deviations, so that g sees
 	// no values that plain sampling could not have produced.
 	Free bool
+	Only int // if not 0, the one axis to spread, counted from 1
 }
 
 // SpreadFor returns the strongest spread whose weights stay even in dim dimensions.
@@ -27,7 +28,7 @@ func SpreadFor(dim int) Spread {
 }
 
 // FreeSpreadFor is SpreadFor for integrating a fitted function.
-func FreeSpreadFor(dim int) Spread { return Spread{SpreadFor(dim).Strength, true} }
+func FreeSpreadFor(dim int) Spread { return Spread{Strength: SpreadFor(dim).Strength, Free: true} }
 
 // Apply maps points of the unit cube, in place, to nodes of the base measure,
 // and returns each one's importance weight.
@@ -39,7 +40,7 @@ func (s Spread) Apply(points *mat.Dense, bases []measure.Base) []float64 {
 		for a, base := range bases {
 			u := row[a]
 			switch {
-			case s.Strength == 0 || s.Free && base == measure.UnitUniform:
+			case s.Strength == 0 || s.Only != 0 && s.Only != a+1 || s.Free && base == measure.UnitUniform:
 				row[a] = base.FromUnit(u)
 			case base == measure.UnitUniform: // towards Chebyshev's nodes
 				sin, cos := math.Sincos(math.Pi / 2 * u)

@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -33,19 +34,19 @@ const (
 	exitInterrupted = 130
 )
 
-// ballast is never touched, so it takes no memory. It raises the heap size at
-// which the collector runs, which saves auto a fifth of its time in page faults.
-var ballast []byte
-
 func main() {
-	ballast = make([]byte, 48<<20)
+	// The ballast is never touched. It raises the heap size at which the collector
+	// runs, which saves auto a fifth of its time in page faults.
+	ballast := make([]byte, 48<<20)
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	status := execute(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }
 
 var subcommands []func(*app) *cobra.Command

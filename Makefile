@@ -12,7 +12,7 @@ endif
 
 GO_FLAGS := -tags '$(TAGS)'
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
-BENCHES := core lowrank quad sur voi simulator
+BENCHES := core 'lowrank dense' 'lowrank features' 'quad selection' 'sur stk' 'voi speed'
 
 .PHONY: build run test bench dist clean $(PLATFORMS)
 
@@ -27,7 +27,7 @@ test:
 	go test $(GO_FLAGS) ./...
 
 # The peers must be on PATH; see docs/benchmarks.md. Both sides get the CPU's own kernel.
-bench: build
+bench:
 	for name in $(BENCHES); do \
 	  echo "== $$name"; env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE go run $(GO_FLAGS) ./bench/$$name || exit 1; \
 	done

@@ -57,7 +57,10 @@ def few_of_forty() -> float:
         low = expm1(x3) / x3 + level
         return (max(low + slope, 0) ** 2 - max(low, 0) ** 2) / (2 * slope)
 
-    return area(over_x7, 0, 1, [root(lambda x: expm1(x) / x + level + s, 1e-9, 1) for s in (0, slope)])
+    def kink(shift: float) -> float:
+        return root(lambda x: expm1(x) / x + level + shift, 1e-9, 1)
+
+    return area(over_x7, 0, 1, [kink(0), kink(slope)])
 
 
 def rough_outer() -> float:

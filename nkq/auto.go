@@ -140,7 +140,11 @@ func (r *run) polish(ctx context.Context, a *analysis, work int) (Result, error)
 // conclude integrates f of the fitted J, and adds what the residuals say it misses.
 // It fails if f is undefined for more than the given share of θ.
 func (r *run) conclude(ctx context.Context, a *analysis, work int, undefined float64) (Result, error) {
-	integral, err := r.integrate(ctx, a.j.Finest(), refinement{a.correction.StdErr, emulator.Precision(work), work / 2, undefined})
+	j, until := a.j.Finest(), refinement{a.correction.StdErr, emulator.Precision(work), work / 2, undefined}
+	if j.Cost() > 8*a.j.Cost() { // each θ needs an inner integral, so this is where the work belongs
+		until.work = 2 * work
+	}
+	integral, err := r.integrate(ctx, j, until)
 	if err != nil {
 		return Result{}, err
 	}

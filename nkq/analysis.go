@@ -118,7 +118,7 @@ func (a *analysis) halfWidth(spread float64) float64 {
 	// The paths know only the fitted points. The correction has used the rest too.
 	fitted := float64(a.emulator.Points()) / float64(a.evaluations)
 	explained := min(1, square(a.correction.StdErr/spread)/fitted)
-	if spread > 0 {
+	if spread > 0 && a.emulator.ClosedForm() { // otherwise they hold sampling noise, which no residual corrects
 		spread *= math.Sqrt(1 - explained*(1-fitted))
 	}
 	return max(a.rareHalfWidth(), a.optimism*(1+fewPoints/float64(a.len()))*max(a.correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread))

@@ -298,6 +298,11 @@ func (e *Emulator) Points() (points int) {
 	return points
 }
 
+// ClosedForm reports whether every output can be integrated exactly.
+func (e *Emulator) ClosedForm() bool {
+	return !slices.ContainsFunc(e.parts, func(p part) bool { return !p.closedForm() })
+}
+
 // Describe says what was chosen for each output.
 func (e *Emulator) Describe() []string {
 	descriptions := make([]string, len(e.parts))

@@ -30,7 +30,9 @@ func BenchmarkWeights(b *testing.B) {
 					if err := design.Reset(b.Context(), nodes, prior, gp.Solver{Method: method}); err != nil {
 						b.Fatal(err)
 					}
-					design.Rule(make([]measure.Base, dim))
+					if _, err := design.Rule(b.Context(), make([]measure.Base, dim)); err != nil {
+						b.Fatal(err)
+					}
 				}
 			})
 		}

@@ -18,6 +18,10 @@ type Integrand interface {
 	Evaluate(ctx context.Context, dst, points *mat.Dense) error
 }
 
+// Progress is told after each batch how many evaluations have been made, and
+// the most that will be.
+type Progress func(done, budget int)
+
 // Func is an Integrand with one output. It is called from one goroutine.
 type Func func(variables []float64) float64
 

@@ -15,47 +15,6 @@ import (
 	"github.com/nestquad/nestquad"
 )
 
-func TestCounterEnforcesTheBudget(t *testing.T) {
-	calls, reported := 0, ""
-	counter := nestquad.Counter{
-		Integrand: nestquad.Func(func(x []float64) float64 { calls++; return x[0] }),
-		Budget:    5,
-		Progress:  func(done, budget int) { reported += fmt.Sprint(done, "/", budget, " ") },
-	}
-	for _, batch := range []struct {
-		rows int
-		fits bool
-	}{{3, true}, {3, false}, {2, true}, {1, false}} {
-		if _, err := counter.Evaluate(t.Context(), mat.NewDense(batch.rows, 1, nil)); (err == nil) != batch.fits {
-			t.Errorf("%+v: got %v", batch, err)
-		}
-	}
-	if calls != 5 || counter.Used() != 5 || counter.Left() != 0 || reported != "3/5 5/5 " {
-		t.Errorf("%d calls, %d counted, progress %s", calls, counter.Used(), reported)
-	}
-}
-
-func TestCounterShowsTheInputsOfANonFiniteOutput(t *testing.T) {
-	g := nestquad.VectorFunc(2, func(dst, x []float64) { dst[0], dst[1] = 1, math.Log(x[0]) })
-	for x, want := range map[float64]string{-1: "output 2 of g is NaN at a = -1, x2 = 7", 0: "output 2 of g is -Inf at a = 0, x2 = 7"} {
-		counter := nestquad.Counter{Integrand: g, Budget: 2, Names: []string{"a"}}
-		_, err := counter.Evaluate(t.Context(), mat.NewDense(2, 2, []float64{1, 1, x, 7}))
-		if fault := new(nestquad.NonFiniteError); !errors.As(err, &fault) || !errors.Is(err, nestquad.ErrBadInput) || !strings.HasPrefix(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-func TestCancellingStopsWithinABatch(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	calls := 0
-	counter := nestquad.Counter{Budget: 100, Integrand: nestquad.Func(func([]float64) float64 { calls++; cancel(); return 0 })}
-	if _, err := counter.Evaluate(ctx, mat.NewDense(100, 1, nil)); !errors.Is(err, context.Canceled) || calls != 1 {
-		t.Errorf("got %v after %d calls", err, calls)
-	}
-}
-
 func TestBadInputKeepsItsCause(t *testing.T) {
 	err := fmt.Errorf("loading: %w", nestquad.BadInput("model: %w", fs.ErrNotExist))
 	if !errors.Is(err, nestquad.ErrBadInput) || !errors.Is(err, fs.ErrNotExist) || err.Error() != "loading: model: file does not exist" {
@@ -114,10 +73,10 @@ func TestAWithdrawnIntervalIsNullInJSON(t *testing.T) {
 	}
 }
 
-func ExampleCounter() {
+func ExampleFunc() {
 	g := nestquad.Func(func(x []float64) float64 { return x[0] * x[1] })
-	counter := nestquad.Counter{Integrand: g, Budget: 10}
-	values, _ := counter.Evaluate(context.Background(), mat.NewDense(2, 2, []float64{1, 2, 3, 4}))
-	fmt.Println(values.RawMatrix().Data, counter.Left())
-	// Output: [2 12] 8
+	values := mat.NewDense(2, g.Outputs(), nil)
+	err := g.Evaluate(context.Background(), values, mat.NewDense(2, 2, []float64{1, 2, 3, 4}))
+	fmt.Println(values.RawMatrix().Data, err)
+	// Output: [2 12] <nil>
 }

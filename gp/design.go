@@ -50,7 +50,7 @@ type backend interface {
 	// rule takes the means of functions and of the trend, and the kernel's double integral.
 	rule(ctx context.Context, means, trendMeans []float64, integral float64) Rule
 	// project returns the parts of a Projection.
-	project(points *mat.Dense) (explained halves, gap *mat.Dense)
+	project(ctx context.Context, points *mat.Dense) (explained halves, gap *mat.Dense)
 	condition(ctx context.Context, y *mat.Dense) fit
 }
 
@@ -189,59 +189,56 @@ type Rule struct {
 
 // Rule returns the optimal rule for the measure whose axes are bases. The
 // kernel must be Separable, and the trend Integrable.
-func (d *Design) Rule(bases []measure.Base) Rule {
-	rule, _ := d.RuleContext(context.Background(), bases)
-	return rule
-}
-
-// RuleContext is Rule for a large design. It fails only if ctx ends.
-func (d *Design) RuleContext(ctx context.Context, bases []measure.Base) (Rule, error) {
+func (d *Design) Rule(ctx context.Context, bases []measure.Base) (Rule, error) {
 	var trendMeans []float64
 	if !d.prior.ZeroMean {
 		_, trendMeans = d.prior.Trend.(Integrable).Integrate(bases, nil)
 	}
 	_, means := d.backend.functions().(Integrable).Integrate(bases, nil)
 	if d.ran.method == Features {
-		return d.rule(ctx, means, trendMeans, floats.Dot(means, means)), ctx.Err()
+		return d.rule(ctx, means, trendMeans, floats.Dot(means, means))
 	}
-	return d.rule(ctx, means, trendMeans, kernels.Integral(d.ran.kernel.(kernels.Separable), bases)), ctx.Err()
+	return d.rule(ctx, means, trendMeans, kernels.Integral(d.ran.kernel.(kernels.Separable), bases))
 }
 
 // RuleFor returns the optimal rule for any measure, given the kernel's mean at
 // each row of a matrix, the means of the trend's functions (nil with ZeroMean)
 // and the kernel's double integral.
-func (d *Design) RuleFor(kernelMeans func(x *mat.Dense) []float64, trendMeans []float64, integral float64) Rule {
+func (d *Design) RuleFor(ctx context.Context, kernelMeans func(x *mat.Dense) []float64, trendMeans []float64, integral float64) (Rule, error) {
 	if d.ran.standIn {
-		return d.ruleThroughProxy(kernelMeans, trendMeans, integral)
+		return d.ruleThroughProxy(ctx, kernelMeans, trendMeans, integral)
 	}
 	centres := d.backend.functions().(sections).centres
-	return d.rule(context.Background(), slices.Clone(kernelMeans(centres)), slices.Clone(trendMeans), integral)
+	return d.rule(ctx, slices.Clone(kernelMeans(centres)), slices.Clone(trendMeans), integral)
 }
 
 // ruleThroughProxy is RuleFor where the means given are not those of the kernel
 // that ran. A dense rule on some of the nodes takes the measure's place.
-func (d *Design) ruleThroughProxy(kernelMeans func(x *mat.Dense) []float64, trendMeans []float64, integral float64) Rule {
+func (d *Design) ruleThroughProxy(ctx context.Context, kernelMeans func(x *mat.Dense) []float64, trendMeans []float64, integral float64) (Rule, error) {
 	prior := Prior{Kernel: d.prior.Kernel, Nugget: d.prior.Nugget / float64(d.Len()), ZeroMean: true}
 	size := min(2048, int(math.Sqrt(float64(d.solver.memory())/32)))
 	nodes := blas.Pick(d.nodes, subset(d.Len(), size))
-	proxy, err := NewDesign(context.Background(), nodes, prior, Solver{Method: Dense})
+	proxy, err := NewDesign(ctx, nodes, prior, Solver{Method: Dense})
 	if err != nil {
-		panic(err) // jitter makes any Product's Gram matrix definite
+		return Rule{}, err
 	}
-	stand := proxy.RuleFor(kernelMeans, nil, integral)
+	stand, err := proxy.RuleFor(ctx, kernelMeans, nil, integral)
+	if err != nil {
+		return Rule{}, err
+	}
 	weights := blas.Column(stand.Weights)
 	embedding := kernels.Times(d.ran.kernel, nodes, nodes, weights)
-	rule := d.rule(context.Background(), weightedSums(d.backend.functions(), nodes, weights), slices.Clone(trendMeans), floats.Dot(stand.Weights, embedding.RawMatrix().Data))
+	rule, err := d.rule(ctx, weightedSums(d.backend.functions(), nodes, weights), slices.Clone(trendMeans), floats.Dot(stand.Weights, embedding.RawMatrix().Data))
 	rule.Variance += stand.Variance
-	return rule
+	return rule, err
 }
 
 // rule overwrites its arguments.
-func (d *Design) rule(ctx context.Context, means, trendMeans []float64, integral float64) Rule {
+func (d *Design) rule(ctx context.Context, means, trendMeans []float64, integral float64) (Rule, error) {
 	rule := d.backend.rule(ctx, means, trendMeans[:d.prior.terms()], integral)
 	// The variance is a difference, with no digits left below this.
 	rule.Variance = max(rule.Variance, 0x1p-52*math.Abs(integral))
-	return rule
+	return rule, ctx.Err()
 }
 
 // A Projection holds some points as the nodes see them, so that posterior
@@ -254,10 +251,13 @@ type Projection struct {
 	gap       *mat.Dense
 }
 
-// Project prepares the rows of x, each in about the square of the Rank.
-func (d *Design) Project(x *mat.Dense) *Projection {
+// Project prepares the rows of x, each in about the square of the Rank. It holds
+// Rank numbers for each and cannot be cancelled, so give it a block of rows at a time.
+func (d *Design) Project(x *mat.Dense) *Projection { return d.project(context.Background(), x) }
+
+func (d *Design) project(ctx context.Context, x *mat.Dense) *Projection {
 	p := &Projection{design: d, points: x}
-	p.explained, p.gap = d.backend.project(x)
+	p.explained, p.gap = d.backend.project(ctx, x)
 	return p
 }
 

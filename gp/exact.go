@@ -108,8 +108,8 @@ func (e *exact) trendGap(trend *mat.Dense, kernel halves) *mat.Dense {
 	return trend
 }
 
-func (e *exact) project(x *mat.Dense) (explained halves, gap *mat.Dense) {
-	explained = e.split(kernels.Cross(e.basis.kernel, e.basis.centres, x))
+func (e *exact) project(ctx context.Context, x *mat.Dense) (explained halves, gap *mat.Dense) {
+	explained = e.within(ctx).split(kernels.Cross(e.basis.kernel, e.basis.centres, x))
 	if e.trend != nil {
 		gap = e.trendGap(mat.DenseCopyOf(evaluate(e.trend, x).T()), explained)
 	}

@@ -42,9 +42,9 @@ func somePriors() []Prior {
 func TestLeaveOneOutMatchesRefitting(t *testing.T) {
 	x, y := sample(30, mixedBases, wave)
 	for _, prior := range somePriors() {
-		residuals, variances := must(NewDesign(t.Context(), x, prior, Solver{})).Condition(y).LeaveOneOut()
+		residuals, variances, _ := must(must(NewDesign(t.Context(), x, prior, Solver{})).Condition(t.Context(), y)).LeaveOneOut(t.Context())
 		others, last := must(NewDesign(t.Context(), blas.Rows(x, 0, 29), prior, Solver{})), blas.Rows(x, 29, 30)
-		want := y.At(29, 0) - others.Condition(blas.Rows(y, 0, 29)).Mean.At(last).At(0, 0)
+		want := y.At(29, 0) - must(others.Condition(t.Context(), blas.Rows(y, 0, 29))).Mean.At(last).At(0, 0)
 		wantVariance := others.Project(last).Variances()[0] + prior.Nugget
 		if !(math.Abs(residuals.At(29, 0)-want) < 1e-9 && math.Abs(variances[29]-wantVariance) < 1e-9) {
 			t.Errorf("residual %v, want %v; variance %v, want %v", residuals.At(29, 0), want, variances[29], wantVariance)
@@ -57,7 +57,7 @@ func TestRuleIsTheIntegralOfThePosterior(t *testing.T) {
 	many, _ := sample(1024, mixedBases, wave)
 	for _, prior := range somePriors() {
 		design := must(NewDesign(t.Context(), x, prior, Solver{}))
-		rule, mean := design.Rule(mixedBases), design.Condition(y).Mean
+		rule, mean := must(design.Rule(t.Context(), mixedBases)), must(design.Condition(t.Context(), y)).Mean
 		got := floats.Dot(rule.Weights, y.RawMatrix().Data)
 		if want := mean.Integral(mixedBases)[0]; !(math.Abs(got-want) < 1e-11) {
 			t.Errorf("the rule gives %v, the mean's integral %v", got, want)
@@ -84,7 +84,7 @@ func TestAppendMatchesRefactoring(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		got, want := grown.Condition(y), must(NewDesign(t.Context(), x, prior, Solver{})).Condition(y)
+		got, want := must(grown.Condition(t.Context(), y)), must(must(NewDesign(t.Context(), x, prior, Solver{})).Condition(t.Context(), y))
 		if !mat.EqualApprox(got.Mean[0].Coefficients, want.Mean[0].Coefficients, 1e-8) {
 			t.Error("the coefficients differ")
 		}

@@ -44,7 +44,10 @@ func (l *likelihood) at(ctx context.Context, gradient, logs []float64) float64 {
 	if d.prior.terms() > n || d.dense.Factor(ctx, l.assemble, noise) != nil || d.useExact(ctx, &d.dense, outcome{method: Dense, kernel: kernel}) != nil {
 		return math.Inf(1)
 	}
-	posterior := d.Condition(l.y)
+	posterior, err := d.Condition(ctx, l.y)
+	if err != nil {
+		return math.Inf(1)
+	}
 	value, freedom, outputs := d.dense.LogDet()/2, float64(n), float64(len(posterior.Amplitudes))
 	if !d.prior.ZeroMean {
 		value += d.exact.trendSystem.LogDet() / 2

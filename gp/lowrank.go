@@ -113,7 +113,7 @@ func weightedSums(b Basis, nodes, weights *mat.Dense) []float64 {
 	return sums.RawMatrix().Data
 }
 
-func (l *lowRank) project(x *mat.Dense) (explained halves, gap *mat.Dense) {
+func (l *lowRank) project(_ context.Context, x *mat.Dense) (explained halves, gap *mat.Dense) {
 	gap = mat.DenseCopyOf(blas.MapRows(x, l.columns(), l.fill).T())
 	features := mat.DenseCopyOf(blas.Rows(gap, 0, l.features.Len()))
 	l.system.Spread(gap)

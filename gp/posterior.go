@@ -40,17 +40,11 @@ func Fit(ctx context.Context, x, y *mat.Dense, search Search, solver Solver) (*P
 	if err != nil {
 		return nil, err
 	}
-	return design.ConditionContext(ctx, y)
+	return design.Condition(ctx, y)
 }
 
 // Condition returns the posterior given y, which has a row for each node.
-func (d *Design) Condition(y *mat.Dense) *Posterior {
-	p, _ := d.ConditionContext(context.Background(), y)
-	return p
-}
-
-// ConditionContext is Condition for a large design. It fails only if ctx ends.
-func (d *Design) ConditionContext(ctx context.Context, y *mat.Dense) (*Posterior, error) {
+func (d *Design) Condition(ctx context.Context, y *mat.Dense) (*Posterior, error) {
 	y = mat.DenseCopyOf(y)
 	// A large level would cost the small variation on it digits, so it comes off first.
 	var level []float64
@@ -78,28 +72,28 @@ func (d *Design) ConditionContext(ctx context.Context, y *mat.Dense) (*Posterior
 }
 
 // Variance returns the posterior variance of each output at each row of x, without noise.
-func (p *Posterior) Variance(x *mat.Dense) *mat.Dense {
+func (p *Posterior) Variance(ctx context.Context, x *mat.Dense) (*mat.Dense, error) {
+	const rows = 256
 	n := x.RawMatrix().Rows
 	variance := mat.NewDense(n, len(p.Amplitudes), nil)
-	blas.Tiles(n, 256, func(from, to int) {
-		for i, v := range p.Design.Project(blas.Rows(x, from, to)).Variances() {
+	err := blas.Try(ctx, (n+rows-1)/rows, func(block int) error {
+		from := block * rows
+		for i, v := range p.Design.project(ctx, blas.Rows(x, from, min(n, from+rows))).Variances() {
 			floats.ScaleTo(variance.RawRowView(from+i), v, p.Amplitudes)
 		}
+		return ctx.Err()
 	})
-	return variance
+	if err != nil {
+		return nil, err
+	}
+	return variance, nil
 }
 
 // LeaveOneOut returns each value minus its prediction from the other nodes, and
 // that residual's variance at unit amplitude (Dubrule 1983). A node that alone
 // fixes a trend coefficient has a huge variance. The Sparse and CG solvers
 // approximate the variances, and with them the residuals' sizes.
-func (p *Posterior) LeaveOneOut() (residuals *mat.Dense, variances []float64) {
-	residuals, variances, _ = p.LeaveOneOutContext(context.Background())
-	return residuals, variances
-}
-
-// LeaveOneOutContext is LeaveOneOut for a large design. It fails only if ctx ends.
-func (p *Posterior) LeaveOneOutContext(ctx context.Context) (residuals *mat.Dense, variances []float64, err error) {
+func (p *Posterior) LeaveOneOut(ctx context.Context) (residuals *mat.Dense, variances []float64, err error) {
 	residuals, precisions := p.fit.precise(ctx)
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
@@ -111,11 +105,11 @@ func (p *Posterior) LeaveOneOutContext(ctx context.Context) (residuals *mat.Dens
 	return residuals, precisions, nil
 }
 
-// HoldOut is ConditionContext followed by LeaveOneOutContext.
+// HoldOut is Condition followed by LeaveOneOut.
 func (d *Design) HoldOut(ctx context.Context, y *mat.Dense) (p *Posterior, residuals *mat.Dense, variances []float64, err error) {
-	if p, err = d.ConditionContext(ctx, y); err != nil {
+	if p, err = d.Condition(ctx, y); err != nil {
 		return nil, nil, nil, err
 	}
-	residuals, variances, err = p.LeaveOneOutContext(ctx)
+	residuals, variances, err = p.LeaveOneOut(ctx)
 	return p, residuals, variances, err
 }

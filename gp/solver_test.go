@@ -121,13 +121,13 @@ func TestEverySolverAgreesWithDense(t *testing.T) {
 					}
 				}
 				y, x := twoOutputs(c.nodes), measure.FromUnit(points.Take(points.NewSobol(len(c.bases), 1), 0, 8), c.bases)
-				p, q := got.Condition(y), want.Condition(y)
+				p, q := must(got.Condition(t.Context(), y)), must(want.Condition(t.Context(), y))
 				compare("mean", p.Mean.At(x), q.Mean.At(x), c.fit)
 				compare("amplitudes", blas.Column(p.Amplitudes), blas.Column(q.Amplitudes), c.fit)
-				compare("variance", p.Variance(x), q.Variance(x), 3*c.fit)
+				compare("variance", must(p.Variance(t.Context(), x)), must(q.Variance(t.Context(), x)), 3*c.fit)
 				compare("covariance", got.Project(x).Covariance(got.Project(x)), want.Project(x).Covariance(want.Project(x)), 3*c.fit)
-				residuals, variances := p.LeaveOneOut()
-				wantResiduals, wantVariances := q.LeaveOneOut()
+				residuals, variances, _ := p.LeaveOneOut(t.Context())
+				wantResiduals, wantVariances, _ := q.LeaveOneOut(t.Context())
 				compare("residuals", residuals, wantResiduals, 3*c.leaveOneOut)
 				compare("their variances", blas.Column(variances), blas.Column(wantVariances), c.leaveOneOut)
 				checkRules(t, p, y, c.bases, c.fit)
@@ -147,7 +147,7 @@ func checkRules(t *testing.T, p *Posterior, y *mat.Dense, bases []measure.Base, 
 		trend = evaluate(d.prior.Trend, point).RawRowView(0)
 	}
 	means := func(x *mat.Dense) []float64 { return kernels.Cross(d.prior.Kernel, point, x).RawRowView(0) }
-	rule := d.RuleFor(means, trend, means(point)[0])
+	rule := must(d.RuleFor(t.Context(), means, trend, means(point)[0]))
 	if got, want := floats.Dot(rule.Weights, values), p.Mean.At(point).At(0, 0); !(math.Abs(got-want) < tolerance/100) {
 		t.Errorf("RuleFor gives %v, the mean %v", got, want)
 	}
@@ -157,7 +157,7 @@ func checkRules(t *testing.T, p *Posterior, y *mat.Dense, bases []measure.Base, 
 	if _, ok := d.prior.Kernel.(kernels.Separable); !ok {
 		return
 	}
-	got := floats.Dot(d.Rule(bases).Weights, values)
+	got := floats.Dot(must(d.Rule(t.Context(), bases)).Weights, values)
 	last := len(bases) - 1
 	for _, want := range []float64{p.Mean.Integral(bases)[0], p.Mean.Marginal(bases, []int{last}).Integral(bases[last:])[0]} {
 		if !(math.Abs(got-want) < 1e-8) {
@@ -172,7 +172,7 @@ func TestLowRankRulesStayAccurateAsTheNuggetShrinks(t *testing.T) {
 	for _, solver := range []Solver{{Method: Nystrom}, {Method: Nystrom, MaxMemory: 6 << 20}, {Method: Features, Rank: 200}} {
 		for _, nugget := range []float64{1e-10, 1e-14, 0} {
 			d := must(NewDesign(t.Context(), x, Prior{Kernel: product(kernels.Gaussian, 0.5, 0.5), Nugget: nugget}, solver))
-			got := floats.Dot(d.Rule(unit).Weights, y.RawMatrix().Data)
+			got := floats.Dot(must(d.Rule(t.Context(), unit)).Weights, y.RawMatrix().Data)
 			if gap := got - 1000 - math.Sin(1)*math.Sin(1); !(math.Abs(gap) < 2e-9) || d.Rank() > 200 {
 				t.Errorf("%v: off by %.2g", d, gap)
 			}
@@ -264,9 +264,9 @@ func TestSolversTakeDegenerateNodes(t *testing.T) {
 						t.Errorf("%s, %v, %v, nugget %g: %v", name, method, k, nugget, err)
 						continue
 					}
-					p, rule := d.Condition(y), d.Rule(mixedBases)
-					residuals, _ := p.LeaveOneOut()
-					all := mat.Sum(residuals) + mat.Sum(p.Variance(blas.Rows(x, 0, 1))) + mat.Sum(p.Mean.At(x)) + rule.Variance
+					p, rule := must(d.Condition(t.Context(), y)), must(d.Rule(t.Context(), mixedBases))
+					residuals, _, _ := p.LeaveOneOut(t.Context())
+					all := mat.Sum(residuals) + mat.Sum(must(p.Variance(t.Context(), blas.Rows(x, 0, 1)))) + mat.Sum(p.Mean.At(x)) + rule.Variance
 					if sum := floats.Sum(rule.Weights); math.IsNaN(all) || math.IsInf(all, 0) || !(math.Abs(sum-1) < 1e-6) {
 						t.Errorf("%s, %v: the weights sum to %v, and the rest to %v", name, d, sum, all)
 					}
@@ -284,7 +284,7 @@ func TestSolversGiveTheSameBitsOnAnyNumberOfCores(t *testing.T) {
 		for i, cores := range []int{1, 5} {
 			runtime.GOMAXPROCS(cores)
 			prior := Prior{Kernel: product(kernels.Matern52, 0.5, 1), Nugget: 0.1}
-			weights[i] = must(NewDesign(t.Context(), x, prior, Solver{Method: method, Rank: 100})).Rule(mixedBases).Weights
+			weights[i] = must(must(NewDesign(t.Context(), x, prior, Solver{Method: method, Rank: 100})).Rule(t.Context(), mixedBases)).Weights
 		}
 		if !slices.Equal(weights[0], weights[1]) {
 			t.Errorf("%v: the weights differ", method)
@@ -310,7 +310,7 @@ func TestAppendWorksAfterAnySolver(t *testing.T) {
 	if err := d.Append(t.Context(), x.RawRowView(49), 1); err != nil {
 		t.Fatal(err)
 	}
-	if gap := relativeGap(d.Condition(y).Mean.At(x), y); !(gap < 1e-5) {
+	if gap := relativeGap(must(d.Condition(t.Context(), y)).Mean.At(x), y); !(gap < 1e-5) {
 		t.Errorf("the mean misses the values by %.2g", gap)
 	}
 }
@@ -324,7 +324,7 @@ func ExampleSolver() {
 		panic(err)
 	}
 	integral := 0.0
-	for i, w := range design.Rule(bases).Weights {
+	for i, w := range must(design.Rule(context.Background(), bases)).Weights {
 		integral += w * math.Exp(nodes.At(i, 0)+nodes.At(i, 1))
 	}
 	fmt.Printf("%s: %.7f\n", design.Solver(), integral)

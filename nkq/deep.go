@@ -14,6 +14,7 @@ import (
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/counter"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
@@ -53,14 +54,13 @@ func EstimateDeep(ctx context.Context, p DeepProblem, o Options) (nestquad.Resul
 	if err != nil {
 		return nestquad.Result{}, err
 	}
-	g := nestquad.Counter{Integrand: p.G, Budget: grid.size, Names: grid.joint.Names(), Progress: o.Progress}
+	g := counter.New(p.G, grid.joint, grid.size, o.Progress)
 	values, err := g.Evaluate(ctx, variables)
 	if err != nil {
 		return nestquad.Result{}, err
 	}
 	result := nestquad.Result{Evaluations: g.Used(), Method: NKQ.String(), Status: nestquad.StatusBudget, Seed: o.Seed}
 	var inherited *mat.Dense // draws of the error in values
-	varied := false
 	for l, layer := range slices.Backward(grid.layers) {
 		n := layer.nodes.RawMatrix().Rows
 		stage := firstStage{bases: layer.bases, solver: o.Solver, search: func(int) gp.Search { return gp.Search{} }}
@@ -69,7 +69,6 @@ func EstimateDeep(ctx context.Context, p DeepProblem, o Options) (nestquad.Resul
 			return nestquad.Result{}, err
 		}
 		result.Chose(fmt.Sprint("layer ", l), "%d nodes; %s", n, rule.description)
-		varied = varied || mat.Max(values) > mat.Min(values)
 		means := integrateLayer(rule, values, inherited, points.Split(o.Seed, pathStream, l))
 		var f Outer
 		var theta *mat.Dense
@@ -82,11 +81,10 @@ func EstimateDeep(ctx context.Context, p DeepProblem, o Options) (nestquad.Resul
 	}
 	result.Estimate = values.At(0, 0)
 	result.Interval = nestquad.Around(result.Estimate, emulator.StudentFactor(emulator.Paths)*floats.Norm(inherited.RawRowView(0), 2)/math.Sqrt(emulator.Paths))
-	if !varied {
-		result.WithdrawInterval()
-	} else if result.Interval == nil {
+	if result.Interval == nil {
 		result.Warn("an F is not finite within the error of its argument: no interval is given")
 	}
+	g.Qualify(&result)
 	return result, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/counter"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 )
@@ -43,7 +44,7 @@ func Estimate(ctx context.Context, p Problem, o Options) (Result, error) {
 	if r.Statistic != (Statistic{}) {
 		result.Chose("statistic", "%v", r.Statistic)
 	}
-	r.seen.qualify(&result.Result)
+	r.g.Qualify(&result.Result)
 	r.Tolerance.Settle(&result.Result)
 	return result, nil
 }
@@ -52,10 +53,9 @@ func Estimate(ctx context.Context, p Problem, o Options) (Result, error) {
 type run struct {
 	Options
 	outerStage
-	g       nestquad.Counter
+	g       *counter.Counter
 	bases   []measure.Base
 	outputs int
-	seen    witness
 }
 
 // Labels that give each use of randomness its own stream.
@@ -84,9 +84,9 @@ func newRun(p Problem, o Options) (*run, error) {
 		return nil, err
 	}
 	r := &run{
-		Options: o, seen: newWitness(p.Measure), bases: p.Measure.Bases(), outputs: p.G.Outputs(),
+		Options: o, bases: p.Measure.Bases(), outputs: p.G.Outputs(),
 		outerStage: outerStage{p.Measure, p.F, o.Statistic, points.Split(o.Seed, freeStream)},
-		g:          nestquad.Counter{Integrand: p.G, Budget: o.Budget, Names: p.Measure.Names(), Progress: o.Progress},
+		g:          counter.New(p.G, p.Measure, o.Budget, o.Progress),
 	}
 	return r, o.Kernel.check(len(r.bases))
 }
@@ -98,16 +98,8 @@ func (r *run) evaluate(ctx context.Context, base *mat.Dense) (variables, outputs
 	if variables, err = r.joint.Map(base); err != nil {
 		return nil, nil, err
 	}
-	outputs, err = r.evaluateAt(ctx, variables)
+	outputs, err = r.g.Evaluate(ctx, variables)
 	return variables, outputs, err
-}
-
-func (r *run) evaluateAt(ctx context.Context, variables *mat.Dense) (*mat.Dense, error) {
-	outputs, err := r.g.Evaluate(ctx, variables)
-	if err == nil {
-		r.seen.observe(variables, outputs)
-	}
-	return outputs, err
 }
 
 // escalate runs a method that has a fixed design. Under a tolerance it starts
@@ -131,7 +123,7 @@ func (r *run) escalate(ctx context.Context, method func(ctx context.Context, bud
 	}
 }
 
-func (r *run) met(result Result) bool { return r.seen.enough() && r.Tolerance.MetBy(result.Result) }
+func (r *run) met(result Result) bool { return r.g.Informative() && r.Tolerance.MetBy(result.Result) }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 

@@ -70,7 +70,7 @@ func (s *sobolStream) between(ctx context.Context, from, to int) (pool, error) {
 		return pool{}, err
 	}
 	if s.len() < to {
-		y, err := s.evaluateAt(ctx, blas.Rows(values, s.len()-from, to-from))
+		y, err := s.g.Evaluate(ctx, blas.Rows(values, s.len()-from, to-from))
 		if err != nil {
 			return pool{}, err
 		}

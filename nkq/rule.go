@@ -71,7 +71,7 @@ func NewRule(ctx context.Context, nodes *mat.Dense, bases []measure.Base, prior 
 	if err != nil {
 		return nil, err
 	}
-	rule, err := design.RuleContext(ctx, bases)
+	rule, err := design.Rule(ctx, bases)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 )
@@ -55,9 +56,9 @@ func FromSamples(ctx context.Context, s Samples, f Outer, o Options) (Result, er
 		return Result{}, err
 	}
 	result.Method, result.Evaluations, result.Seed, result.Status = NKQ.String(), r.Budget, r.Seed, nestquad.StatusData
-	var seen witness
-	seen.observe(nil, s.Values)
-	seen.qualify(&result.Result)
+	if rows := s.Values.RawMatrix().Rows; result.Interval != nil && mat.Equal(blas.Rows(s.Values, 1, rows), blas.Rows(s.Values, 0, rows-1)) {
+		result.WithdrawInterval()
+	}
 	return result, nil
 }
 

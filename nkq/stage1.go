@@ -101,10 +101,20 @@ func (s *firstStage) independent(ctx context.Context, dst, values *mat.Dense, fi
 		if first+t == 0 {
 			s.description = design.String()
 		}
-		rule, y := design.Rule(s.bases), blas.Rows(values, t*n, (t+1)*n)
-		posterior := design.Condition(y)
+		rule, err := design.Rule(ctx, s.bases)
+		if err != nil {
+			return err
+		}
+		y := blas.Rows(values, t*n, (t+1)*n)
+		posterior, err := design.Condition(ctx, y)
+		if err != nil {
+			return err
+		}
 		if t%stride == 0 {
-			residuals, _ := posterior.LeaveOneOut()
+			residuals, _, err := posterior.LeaveOneOut(ctx)
+			if err != nil {
+				return err
+			}
 			blas.AddProduct(blas.Rows(biases, t/stride, t/stride+1), 1, mat.NewDense(1, n, rule.Weights), residuals)
 		}
 		for k, amplitude := range posterior.Amplitudes {

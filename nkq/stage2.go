@@ -54,7 +54,7 @@ func (s secondStage) finish(ctx context.Context, levels []*mat.Dense) (Result, e
 		}
 		residuals.Scale(caution(x), residuals)
 		emulator.Perturb(change, residuals, points.Split(s.seed, pathStream, l))
-		perturbed, err := design.ConditionContext(ctx, change)
+		perturbed, err := design.Condition(ctx, change)
 		if err != nil {
 			return Result{}, err
 		}
@@ -103,9 +103,16 @@ func (s secondStage) quadratureOfF(ctx context.Context, levels []*mat.Dense) (re
 		if l == 0 {
 			result.Chose("outer kernel", "%v", design)
 		}
-		rule, posterior := design.Rule(s.outerBases()), design.Condition(blas.Column(change))
+		rule, err := design.Rule(ctx, s.outerBases())
+		if err != nil {
+			return result, err
+		}
+		posterior, residuals, variances, err := design.HoldOut(ctx, blas.Column(change))
+		if err != nil {
+			return result, err
+		}
 		result.Estimate += floats.Dot(rule.Weights, change)
-		variance += math.Pow(caution(design.Nodes()), 2) * max(rule.Variance*posterior.Amplitudes[0], heldOutVariance(posterior, rule))
+		variance += math.Pow(caution(design.Nodes()), 2) * max(rule.Variance*posterior.Amplitudes[0], heldOutVariance(rule, residuals, variances))
 		below, weights = values, rule.Weights
 	}
 	inner := s.propagate(levels[len(levels)-1], blas.Rows(theta, 0, len(weights)), func(values []float64) float64 { return floats.Dot(weights, values) })
@@ -117,8 +124,7 @@ func (s secondStage) quadratureOfF(ctx context.Context, levels []*mat.Dense) (re
 }
 
 // heldOutVariance is a rule's error variance by leave-one-out residuals.
-func heldOutVariance(p *gp.Posterior, rule gp.Rule) (sum float64) {
-	residuals, variances := p.LeaveOneOut()
+func heldOutVariance(rule gp.Rule, residuals *mat.Dense, variances []float64) (sum float64) {
 	for i := range variances {
 		sum += math.Pow(errorShare(rule, variances, i)*residuals.At(i, 0), 2)
 	}

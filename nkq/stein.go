@@ -79,7 +79,7 @@ func EstimateStein(ctx context.Context, p SteinProblem, o Options) (Result, erro
 	if warnings != nil {
 		result.Warn("the inner stage gave %d warnings; the first: %s", len(warnings), warnings[0])
 	}
-	r.seen.qualify(&result.Result)
+	r.g.Qualify(&result.Result)
 	return result, nil
 }
 
@@ -98,7 +98,7 @@ func (p SteinProblem) inner(ctx context.Context, r *run, theta []float64, n int,
 		copy(variables.RawRowView(i), theta)
 		copy(variables.RawRowView(i)[len(theta):], draws.RawRowView(i))
 	}
-	values, err := r.evaluateAt(ctx, variables)
+	values, err := r.g.Evaluate(ctx, variables)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/counter"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 )
@@ -55,11 +56,11 @@ func ControlVariate(ctx context.Context, joint *measure.Joint, g nestquad.Integr
 	if o.Moment < 0 {
 		return nil, nestquad.BadInput("the moment must be a positive whole number; got %d", o.Moment)
 	}
-	counter := nestquad.Counter{Integrand: g, Budget: o.Budget, Names: joint.Names(), Progress: o.Progress}
+	runs := counter.New(g, joint, o.Budget, o.Progress)
 	var halves [2]surrogate
 	for i := range halves {
 		halves[i] = newSurrogate(joint, o.Solver, points.Split(o.Seed, i))
-		if err := halves[i].drawHalf(ctx, &counter, o.Budget/2/controlScrambles); err != nil {
+		if err := halves[i].drawHalf(ctx, runs, o.Budget/2/controlScrambles); err != nil {
 			return nil, err
 		}
 	}
@@ -83,7 +84,7 @@ func ControlVariate(ctx context.Context, joint *measure.Joint, g nestquad.Integr
 		values, r := mat.Col(nil, k, powers), &results[k]
 		r.Result = nestquad.Result{
 			Estimate: means[k], Interval: nestquad.Around(means[k], halfWidths[k]),
-			Evaluations: counter.Used(), Method: "control variate", Status: nestquad.StatusBudget, Seed: o.Seed,
+			Evaluations: runs.Used(), Method: "control variate", Status: nestquad.StatusBudget, Seed: o.Seed,
 		}
 		if r.Tail = DiagnoseTail(values); r.Tail.Heavy() {
 			r.Warn("the variance looks infinite (tail shape %.2f ± %.2f), so the interval may be too narrow: TruncatedMean suits such values", r.Tail.Shape, r.Tail.StdErr)
@@ -96,7 +97,7 @@ func ControlVariate(ctx context.Context, joint *measure.Joint, g nestquad.Integr
 }
 
 // drawHalf evaluates g on scrambles of the given length.
-func (s *surrogate) drawHalf(ctx context.Context, g *nestquad.Counter, length int) (err error) {
+func (s *surrogate) drawHalf(ctx context.Context, g *counter.Counter, length int) (err error) {
 	base, weights := (&scrambles{bases: s.bases, count: controlScrambles, seed: points.Split(s.seed, designStream)}).take(0, length)
 	s.weights = slices.Concat(weights...)
 	s.design, err = evaluate(ctx, s.joint, g, base)

@@ -28,16 +28,19 @@ type Posterior struct {
 }
 
 // Posterior conditions the rule on each column of values, which has a row for each node.
-func (r *BayesianRule) Posterior(values *mat.Dense) ([]Posterior, error) {
+func (r *BayesianRule) Posterior(ctx context.Context, values *mat.Dense) ([]Posterior, error) {
 	if err := checkRows(r.Nodes, values); err != nil {
 		return nil, err
 	}
 	n, prior := r.design.Len(), r.design.Prior()
-	freedom, fit := n, r.design.Condition(values)
+	freedom := n
 	if !prior.ZeroMean {
 		freedom -= prior.Trend.Len()
 	}
-	heldOut, _ := fit.LeaveOneOut()
+	fit, heldOut, _, err := r.design.HoldOut(ctx, values)
+	if err != nil {
+		return nil, err
+	}
 	posteriors := make([]Posterior, len(fit.Amplitudes))
 	for k, mean := range r.Apply(values) {
 		p := &posteriors[k]
@@ -113,13 +116,16 @@ func FromData(ctx context.Context, bases []measure.Base, x, y *mat.Dense, opt Da
 		return nil, nestquad.BadInput("the points have %d columns, and the measure %d axes", dim, len(bases))
 	}
 	return opt.choose(ctx, bases, x, y, func(d *gp.Design, y *mat.Dense) (Posterior, error) {
-		rule := d.Rule(bases)
-		return (&BayesianRule{Rule{x, rule.Weights}, rule.Variance, d}).only(y)
+		rule, err := d.Rule(ctx, bases)
+		if err != nil {
+			return Posterior{}, err
+		}
+		return (&BayesianRule{Rule{x, rule.Weights}, rule.Variance, d}).only(ctx, y)
 	})
 }
 
-func (r *BayesianRule) only(y *mat.Dense) (Posterior, error) {
-	posteriors, err := r.Posterior(y)
+func (r *BayesianRule) only(ctx context.Context, y *mat.Dense) (Posterior, error) {
+	posteriors, err := r.Posterior(ctx, y)
 	if err != nil {
 		return Posterior{}, err
 	}
@@ -151,16 +157,23 @@ func Reweight(ctx context.Context, joint *measure.Joint, x, y *mat.Dense, opt Da
 	return opt.choose(ctx, bases, x, y, func(d *gp.Design, y *mat.Dense) (Posterior, error) {
 		trend := mat.NewDense(len(equal.Weights), d.Prior().Trend.Len(), nil)
 		d.Prior().Trend.Fill(trend, atoms)
-		weights := d.RuleFor(kernels.Combination(d.Prior().Kernel, atoms, equal.Weights), equal.Apply(trend), 1).Weights
+		rule, err := d.RuleFor(ctx, kernels.Combination(d.Prior().Kernel, atoms, equal.Weights), equal.Apply(trend), 1)
+		if err != nil {
+			return Posterior{}, err
+		}
 		// The double integral would need every pair of atoms. The posterior
 		// covariance between two independent scrambles has the same mean.
 		first, second := d.Project(blas.Rows(atoms, 0, probes)), d.Project(blas.Rows(atoms, length, length+probes))
 		variance := max(0, mat.Sum(first.Covariance(second))/(probes*probes))
-		p, err := (&BayesianRule{Rule{x, weights}, variance, d}).only(y)
+		p, err := (&BayesianRule{Rule{x, rule.Weights}, variance, d}).only(ctx, y)
 		if p.Seed = opt.Seed; err != nil || p.Interval == nil {
 			return p, err
 		}
-		fitted, means := d.Condition(y).Mean.At(atoms).RawMatrix().Data, make([]float64, free.count)
+		fit, err := d.Condition(ctx, y)
+		if err != nil {
+			return Posterior{}, err
+		}
+		fitted, means := fit.Mean.At(atoms).RawMatrix().Data, make([]float64, free.count)
 		for r := range means {
 			means[r] = stat.Mean(fitted[r*length:][:length], nil)
 		}

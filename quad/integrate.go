@@ -13,6 +13,7 @@ import (
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/counter"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
@@ -79,7 +80,7 @@ const (
 // An integrator is an estimate that can be given more evaluations.
 type integrator struct {
 	surrogate
-	g nestquad.Counter
+	g *counter.Counter
 	f func([]float64) float64
 
 	probes       evaluations // at the edge of a gate
@@ -116,7 +117,7 @@ func newIntegrator(joint *measure.Joint, g nestquad.Integrand, o Options) (*inte
 	}
 	return &integrator{
 		surrogate: newSurrogate(joint, o.Solver, o.Seed),
-		g:         nestquad.Counter{Integrand: g, Budget: o.Budget, Names: joint.Names(), Progress: o.Progress},
+		g:         counter.New(g, joint, o.Budget, o.Progress),
 		f:         o.F, ranges: make([]float64, g.Outputs()),
 	}, nil
 }
@@ -140,7 +141,7 @@ func (in *integrator) grow(ctx context.Context, size int) error {
 }
 
 func (in *integrator) evaluate(ctx context.Context, base *mat.Dense) (evaluations, error) {
-	e, err := evaluate(ctx, in.joint, &in.g, base)
+	e, err := evaluate(ctx, in.joint, in.g, base)
 	if err != nil {
 		return evaluations{}, err
 	}

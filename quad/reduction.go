@@ -1,6 +1,8 @@
 package quad
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -26,8 +28,12 @@ type Reduction struct {
 
 // NewReduction prepares the criterion for the measure whose axes are bases. The
 // design's kernel must be kernels.Separable.
-func NewReduction(design *gp.Design, bases []measure.Base) *Reduction {
-	rule, prior := design.Rule(bases), design.Prior()
+func NewReduction(ctx context.Context, design *gp.Design, bases []measure.Base) (*Reduction, error) {
+	rule, err := design.Rule(ctx, bases)
+	if err != nil {
+		return nil, err
+	}
+	prior := design.Prior()
 	r := &Reduction{Variance: rule.Variance, design: design}
 	r.witness = witness(kernels.Embed(prior.Kernel.(kernels.Separable), bases), design.Nodes(), rule.Weights)
 	atNodes := r.witness(design.Nodes())
@@ -35,8 +41,12 @@ func NewReduction(design *gp.Design, bases []measure.Base) *Reduction {
 		floats.Mul(rule.Weights, prior.Noise)
 	}
 	floats.AddScaled(atNodes, -prior.Nugget, rule.Weights)
-	r.known = design.Condition(blas.Column(atNodes)).Mean
-	return r
+	known, err := design.Condition(ctx, blas.Column(atNodes))
+	if err != nil {
+		return nil, err
+	}
+	r.known = known.Mean
+	return r, nil
 }
 
 // At returns the fall in Variance that an evaluation at each row of x would

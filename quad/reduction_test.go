@@ -29,12 +29,12 @@ func TestReductionIsTheFallInVarianceAfterAppending(t *testing.T) {
 	} {
 		for i := range 20 { // the first 12 repeat a node
 			design := must(gp.NewDesign(t.Context(), measure.FromUnit(points.Take(points.NewSobol(2, 1), 0, 12), bases), prior, gp.Solver{}))
-			reduction := quad.NewReduction(design, bases)
+			reduction := must(quad.NewReduction(t.Context(), design, bases))
 			got := reduction.At(all, nil)[i]
 			if err := design.Append(t.Context(), all.RawRowView(i), 1); err != nil {
 				t.Fatal(err)
 			}
-			if want := reduction.Variance - design.Rule(bases).Variance; !(math.Abs(got-want) < 1e-10) {
+			if want := reduction.Variance - must(design.Rule(t.Context(), bases)).Variance; !(math.Abs(got-want) < 1e-10) {
 				t.Errorf("%s, point %d: gain %g, want %g", name, i, got, want)
 			}
 		}

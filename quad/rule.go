@@ -105,7 +105,10 @@ func NewRule(ctx context.Context, nodes *mat.Dense, e kernels.Embedding, opt Rul
 	if err != nil {
 		return nil, err
 	}
-	rule := design.RuleFor(e.Means, opt.ExactMeans, e.Integral)
+	rule, err := design.RuleFor(ctx, e.Means, opt.ExactMeans, e.Integral)
+	if err != nil {
+		return nil, err
+	}
 	return &BayesianRule{Rule{nodes, rule.Weights}, rule.Variance, design}, nil
 }
 

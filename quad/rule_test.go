@@ -77,7 +77,7 @@ func TestPosteriorVarianceMatchesDrawsFromThePrior(t *testing.T) {
 	paths.Apply(func(int, int, float64) float64 { return amplitude * rng.NormFloat64() }, paths)
 	paths.Mul(factor.RawU().T(), mat.DenseCopyOf(paths))
 	squares, variances := 0.0, 0.0
-	for k, p := range must(optimal(t, x, e).Posterior(blas.Rows(paths, 0, n))) {
+	for k, p := range must(optimal(t, x, e).Posterior(t.Context(), blas.Rows(paths, 0, n))) {
 		squares, variances = squares+math.Pow(p.Estimate-paths.At(n, k), 2), variances+p.Variance
 	}
 	if math.Abs(squares/variances-1) > 0.1 {

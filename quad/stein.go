@@ -166,7 +166,11 @@ func (f Functional) control(ctx context.Context, training distinct, at *mat.Dens
 	if err != nil {
 		return nil, err
 	}
-	control, level := rule.design.Condition(training.values).Mean.At(at), rule.Apply(training.values)
+	fit, err := rule.design.Condition(ctx, training.values)
+	if err != nil {
+		return nil, err
+	}
+	control, level := fit.Mean.At(at), rule.Apply(training.values)
 	for i := range at.RawMatrix().Rows {
 		floats.Sub(control.RawRowView(i), level)
 	}

@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/counter"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
@@ -28,7 +28,7 @@ const (
 // evaluations are rows of base points, the variables there, and g's outputs.
 type evaluations struct{ base, variables, y *mat.Dense }
 
-func evaluate(ctx context.Context, joint *measure.Joint, g *nestquad.Counter, base *mat.Dense) (e evaluations, err error) {
+func evaluate(ctx context.Context, joint *measure.Joint, g *counter.Counter, base *mat.Dense) (e evaluations, err error) {
 	e.base = base
 	if e.variables, err = joint.Map(base); err == nil {
 		e.y, err = g.Evaluate(ctx, e.variables)

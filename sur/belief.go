@@ -113,20 +113,20 @@ func (b *Belief) fork(ctx context.Context) (*Belief, error) {
 	}
 	forked := *b
 	forked.values = slices.Clone(b.values)
-	forked.posterior = design.Condition(blas.Column(forked.values))
-	return &forked, nil
+	forked.posterior, err = design.Condition(ctx, blas.Column(forked.values))
+	return &forked, err
 }
 
 // suppose adds an observation at x that equals the posterior mean: the kriging
 // believer of Ginsbourger, Le Riche and Carraro (2010).
-func (b *Belief) suppose(ctx context.Context, x []float64) error {
+func (b *Belief) suppose(ctx context.Context, x []float64) (err error) {
 	design, point := b.posterior.Design, asRow(x)
 	b.values = append(b.values, b.mean(point)[0])
 	if err := design.Append(ctx, x, b.space.relativeNoise(point)[0]); err != nil {
 		return err
 	}
-	b.posterior = design.Condition(blas.Column(b.values))
-	return nil
+	b.posterior, err = design.Condition(ctx, blas.Column(b.values))
+	return err
 }
 
 func asRow(x []float64) *mat.Dense { return mat.NewDense(1, len(x), x) }

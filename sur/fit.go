@@ -64,7 +64,10 @@ func (m *model) update(ctx context.Context) (*Belief, error) {
 		}
 	}
 	values, _ := m.warp.apply(m.values, m.decades)
-	posterior := m.design.Condition(blas.Column(values))
+	posterior, err := m.design.Condition(ctx, blas.Column(values))
+	if err != nil {
+		return nil, err
+	}
 	amplitude := cmp.Or(m.options.Amplitude, posterior.Amplitudes[0])
 	if !(amplitude < 1e300) {
 		return nil, nestquad.BadInput("the values are too large to square; rescale the output")
@@ -163,8 +166,11 @@ func scored(ctx context.Context, x *mat.Dense, values []float64, prior gp.Prior)
 	if err != nil {
 		return fitted{}, err
 	}
-	f, posterior := fitted{prior: prior}, design.Condition(blas.Column(values))
-	residuals, variances := posterior.LeaveOneOut()
+	posterior, residuals, variances, err := design.HoldOut(ctx, blas.Column(values))
+	if err != nil {
+		return fitted{}, err
+	}
+	f := fitted{prior: prior}
 	for i, v := range variances {
 		v *= posterior.Amplitudes[0]
 		f.surprises = append(f.surprises, residuals.At(i, 0)*residuals.At(i, 0)/v)

@@ -1,6 +1,8 @@
 package sur
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -18,7 +20,9 @@ func (IntegralVariance) reduction(f *Field) *quad.Reduction {
 	if _, ok := design.Prior().Kernel.(kernels.Separable); !ok || f.supposed != nil {
 		return nil
 	}
-	return quad.NewReduction(design, f.belief.space.bases)
+	// Only a context can make it fail, and it takes a single solve.
+	reduction, _ := quad.NewReduction(context.Background(), design, f.belief.space.bases)
+	return reduction
 }
 
 // Uncertainty implements Functional.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/internal/counter"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 )
@@ -169,13 +170,13 @@ func (l *Loop) Run(ctx context.Context, g nestquad.Integrand) error {
 	if _, ok := l.functional.(batcher); ok {
 		batch = cmp.Or(o.Batch, 2)
 	}
-	counter := nestquad.Counter{Integrand: g, Budget: o.Budget - len(l.values), Names: l.space.joint.Names(), Progress: o.Progress}
-	for counter.Left() > 0 {
-		x, err := l.Ask(ctx, min(max(batch, o.Initial-len(l.values)), counter.Left()))
+	runs := counter.New(g, l.space.joint, o.Budget-len(l.values), o.Progress)
+	for runs.Left() > 0 {
+		x, err := l.Ask(ctx, min(max(batch, o.Initial-len(l.values)), runs.Left()))
 		if err != nil {
 			return err
 		}
-		y, err := counter.Evaluate(ctx, x)
+		y, err := runs.Evaluate(ctx, x)
 		if err != nil {
 			l.Abandon()
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/counter"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
@@ -87,7 +88,7 @@ func (m Model) run(ctx context.Context, o Options) (*surrogate, error) {
 	if emulator.Warped(joint) {
 		s.Values = values
 	}
-	g := nestquad.Counter{Integrand: m.G, Budget: budget, Names: joint.Names(), Progress: o.Progress}
+	g := counter.New(m.G, joint, budget, o.Progress)
 	s.Y, err = g.Evaluate(ctx, values)
 	return &surrogate{joint: joint, sample: s, seed: o.Seed}, err
 }

@@ -151,7 +151,10 @@ func choosePrior(ctx context.Context, x *mat.Dense, residuals []float64, varianc
 	if err != nil {
 		return flat, 1, err
 	}
-	heldOut, _ := posterior.LeaveOneOut()
+	heldOut, _, err := posterior.LeaveOneOut(ctx)
+	if err != nil {
+		return flat, 1, err
+	}
 	var before, after float64
 	for i, share := range c.shares {
 		before += c.means[i] * c.means[i] / share

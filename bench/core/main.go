@@ -70,7 +70,9 @@ func main() {
 		x, design := points.Take(points.NewIID(4, 1), 0, n), new(gp.Design)
 		seconds = bestTime(func() {
 			check(design.Reset(ctx, x, gp.Prior{Kernel: kernel, Nugget: nugget, ZeroMean: true}, gp.Solver{Method: gp.Dense}))
-			design.Rule(bases)
+			if _, err := design.Rule(ctx, bases); err != nil {
+				log.Fatal(err)
+			}
 		})
 		row(fmt.Sprintf("dense weights, n = %d", n), fmt.Sprint("weights ", n), seconds)
 	}

@@ -30,7 +30,8 @@ func worstCase(k kernels.Separable, bases []measure.Base, x *mat.Dense, weights 
 
 // optimalWeights are those of least worst-case error on x.
 func optimalWeights(k kernels.Kernel, bases []measure.Base, x *mat.Dense) []float64 {
-	return must(gp.NewDesign(ctx, x, gp.Prior{Kernel: k, ZeroMean: true}, gp.Solver{Method: gp.Dense})).Rule(bases).Weights
+	design := must(gp.NewDesign(ctx, x, gp.Prior{Kernel: k, ZeroMean: true}, gp.Solver{Method: gp.Dense}))
+	return must(design.Rule(ctx, bases)).Weights
 }
 
 // A curve is a figure at each of some sizes.

@@ -130,7 +130,7 @@ func integrate(runs int, x *mat.Dense, prior gp.Prior, solver gp.Solver, f func(
 	var rule gp.Rule
 	t.seconds = fastest(runs, func() {
 		t.design = must(gp.NewDesign(ctx, x, prior, solver))
-		rule = t.design.Rule(make([]measure.Base, x.RawMatrix().Cols))
+		rule = must(t.design.Rule(ctx, make([]measure.Base, x.RawMatrix().Cols)))
 	})
 	terms := make([]float64, len(rule.Weights))
 	for i, w := range rule.Weights {

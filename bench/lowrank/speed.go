@@ -147,7 +147,7 @@ func noisyTable() {
 		var mean *mat.Dense
 		fit := fastest(1, func() { posterior = must(gp.Fit(ctx, x, y, gp.Search{Points: 512}, gp.Solver{})) })
 		fmt.Printf("%v\n  fit %.2f s, mean %.2f s, leave-one-out %.2f s, variance %.2f s, error %.4f; peak memory %.0f MB\n",
-			posterior.Design, fit, fastest(1, func() { mean = posterior.Mean.At(x) }), fastest(1, func() { posterior.LeaveOneOut() }),
-			fastest(1, func() { posterior.Variance(x) }), floats.Distance(mean.RawMatrix().Data, truth, 2)/math.Sqrt(n), peakMegabytes())
+			posterior.Design, fit, fastest(1, func() { mean = posterior.Mean.At(x) }), fastest(1, func() { _, _, _ = posterior.LeaveOneOut(ctx) }),
+			fastest(1, func() { must(posterior.Variance(ctx, x)) }), floats.Distance(mean.RawMatrix().Data, truth, 2)/math.Sqrt(n), peakMegabytes())
 	}
 }

@@ -23,7 +23,7 @@ const trendPoints = 1 << 14
 type candidate struct {
 	view   *view
 	link   link
-	smooth func(latent *mat.Dense) gp.Function
+	smooth func(latent *mat.Dense) (gp.Function, error)
 	// latentHeldOut is the leave-one-out residual of each row that the smoother reads.
 	latentHeldOut []float64
 	trend         *gp.Trend // nil if it has only a constant
@@ -63,7 +63,8 @@ func polynomialCandidate(ctx context.Context, v *view, points int) (*candidate, 
 	if err != nil {
 		return nil, err
 	}
-	return &candidate{view: v, smooth: trend.Fit, latentHeldOut: trend.HeldOut, trend: trend}, nil
+	smooth := func(latent *mat.Dense) (gp.Function, error) { return trend.Fit(latent), nil }
+	return &candidate{view: v, smooth: smooth, latentHeldOut: trend.HeldOut, trend: trend}, nil
 }
 
 // leadingAxes lists the axes along which a judged polynomial candidate varies by
@@ -107,10 +108,19 @@ func kernelCandidate(ctx context.Context, v *view, plan kernelPlan) (*candidate,
 	if err != nil {
 		return nil, err
 	}
-	heldOut, _ := design.Condition(y).LeaveOneOut()
+	_, heldOut, _, err := design.HoldOut(ctx, y)
+	if err != nil {
+		return nil, err
+	}
 	return &candidate{
 		view: v, latentHeldOut: heldOut.RawMatrix().Data, trend: plan.trend, design: design,
-		smooth: func(latent *mat.Dense) gp.Function { return design.Condition(latent).Mean },
+		smooth: func(latent *mat.Dense) (gp.Function, error) {
+			posterior, err := design.Condition(ctx, latent)
+			if err != nil {
+				return nil, err
+			}
+			return posterior.Mean, nil
+		},
 	}, nil
 }
 
@@ -121,9 +131,12 @@ func choosePrior(ctx context.Context, x, y *mat.Dense, plan kernelPlan) (gp.Prio
 
 // judge fits the candidate and measures its errors against the output y. The
 // score is the sum of the squared held-out residuals, each times its importance.
-func (c *candidate) judge(y, importance []float64) {
+func (c *candidate) judge(y, importance []float64) (err error) {
 	v, n := c.view, len(c.latentHeldOut)
-	c.mean, c.link = c.smooth(blas.Column(v.latent[:n])), v.link
+	if c.mean, err = c.smooth(blas.Column(v.latent[:n])); err != nil {
+		return err
+	}
+	c.link = v.link
 	c.residuals = c.mean.At(v.all).RawMatrix().Data
 	c.heldOut = slices.Clone(c.residuals)
 	// Leaving a point out does not undo its part in placing the creases.
@@ -156,6 +169,7 @@ func (c *candidate) judge(y, importance []float64) {
 	if math.IsNaN(c.score) {
 		c.score = math.Inf(1)
 	}
+	return nil
 }
 
 // doubtJumps predicts the points nearest to each jump as if they lay on its other
@@ -194,7 +208,7 @@ func (c *candidate) doubtJumps() (doubted map[int]bool) {
 
 // withPaths returns the latent function followed by draws of its error. inherited,
 // if not nil, holds the errors that the outputs y came with.
-func (c *candidate) withPaths(y []float64, inherited *mat.Dense, seed uint64) gp.Function {
+func (c *candidate) withPaths(y []float64, inherited *mat.Dense, seed uint64) (gp.Function, error) {
 	n := len(c.latentHeldOut)
 	latent := mat.NewDense(n, 1+Paths, nil)
 	for k, i := range c.view.rows[:n] {

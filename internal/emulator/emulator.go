@@ -124,7 +124,7 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 	for k := range e.parts {
 		e.parts[k].parent = s.parentOf(k)
 	}
-	err := blas.Try(ctx, outputs, func(k int) error {
+	err := blas.Try(ctx, outputs, func(k int) (err error) {
 		p := &e.parts[k]
 		r := race{y: mat.Col(nil, k, s.Y), importance: s.importance(k), probe: s.Probe, last: s.inherited != nil, effort: effort}
 		if p.parent >= 0 {
@@ -142,9 +142,10 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 		}
 		w := r.entries[0]
 		winners[k], p.standings, p.local, p.points = w, r.standings(), w.localError(), len(w.latentHeldOut)
+		p.chart, p.link, p.mean, p.description = w.view.chart, w.link, w.mean, w.String()
 		// One seed for all outputs keeps their errors as correlated as their residuals.
-		p.chart, p.link, p.mean, p.paths, p.description = w.view.chart, w.link, w.mean, w.withPaths(r.y, inherited, points.Split(seed)), w.String()
-		return nil
+		p.paths, err = w.withPaths(r.y, inherited, points.Split(seed))
+		return err
 	})
 	if err != nil {
 		return nil, err

@@ -72,11 +72,14 @@ func (r *race) cost(c *candidate) float64 {
 func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate, error)) error {
 	entered := make([]*candidate, count)
 	err := blas.Try(ctx, count, func(i int) (err error) {
-		if entered[i], err = fit(i); entered[i] != nil {
-			entered[i].judge(r.y, r.importance)
-			entered[i].score *= r.wildness(entered[i])
+		if entered[i], err = fit(i); entered[i] == nil {
+			return err
 		}
-		return err
+		if err := entered[i].judge(r.y, r.importance); err != nil {
+			return err
+		}
+		entered[i].score *= r.wildness(entered[i])
+		return nil
 	})
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package nkq
+package counter
 
 import (
 	"slices"
@@ -43,18 +43,19 @@ func (w *witness) observe(variables, outputs *mat.Dense) {
 			w.firstVariables = mat.Row(nil, 0, variables)
 		}
 	}
-	for i := 0; i < outputs.RawMatrix().Rows && !w.enough(); i++ {
+	for i := 0; i < outputs.RawMatrix().Rows && !w.Informative(); i++ {
 		w.varied = w.varied || !slices.Equal(outputs.RawRowView(i), w.firstOutputs)
 		w.stuck = slices.DeleteFunc(w.stuck, func(column int) bool { return variables.At(i, column) != w.firstVariables[column] })
 	}
 }
 
-func (w *witness) enough() bool { return w.varied && len(w.stuck) == 0 }
+// Informative reports whether the evaluations so far can support an interval.
+func (w *witness) Informative() bool { return w.varied && len(w.stuck) == 0 }
 
-// qualify withdraws an interval that the evaluations do not support.
-func (w *witness) qualify(r *nestquad.Result) {
+// Qualify withdraws an interval that the evaluations do not support.
+func (w *witness) Qualify(r *nestquad.Result) {
 	switch {
-	case r.Interval == nil || w.enough():
+	case r.Interval == nil || w.Informative():
 	case !w.varied:
 		r.WithdrawInterval()
 	default:

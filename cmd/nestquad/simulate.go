@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/internal/modelfile"
@@ -119,7 +118,7 @@ func (f *simulatorFlags) open(ctx context.Context, a *app, m *modelfile.Model) (
 		return nil, nil, err
 	}
 	config := simulator.Config{
-		Model: simulatorModel(m), Route: f.route(a), Seed: a.seed, Journal: w.journal,
+		Model: m.Simulated(), Route: f.route(a), Seed: a.seed, Journal: w.journal,
 		Jobs: int(f.jobs), Retries: f.retries, Timeout: f.timeout, Chunk: int(f.chunk), Progress: w.update, Notify: a.note,
 	}
 	if f.server.URL != "" && !f.flags.Changed("retries") {
@@ -131,24 +130,4 @@ func (f *simulatorFlags) open(ctx context.Context, a *app, m *modelfile.Model) (
 	}
 	stop := w.watch(g)
 	return g, func() error { stop(); return errors.Join(g.Close(), w.dropUnusedJournal()) }, nil
-}
-
-func simulatorModel(m *modelfile.Model) simulator.Model {
-	model := simulator.Model{Variables: m.Measure.Names(), Derived: m.Lets(), Outputs: m.Outputs, Definition: m.Fingerprint()}
-	columns := m.Columns()
-	for _, name := range columns {
-		if value, ok := m.Constant(name); ok {
-			model.Constants = append(model.Constants, simulator.Constant{Name: name, Value: value})
-		}
-	}
-	if lets := len(model.Derived); lets > 0 {
-		model.Derive = func(points *mat.Dense) (*mat.Dense, error) {
-			all, err := m.Expand(points)
-			if err != nil {
-				return nil, err
-			}
-			return all.Slice(0, all.RawMatrix().Rows, len(columns)-lets, len(columns)).(*mat.Dense), nil
-		}
-	}
-	return model
 }

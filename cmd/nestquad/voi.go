@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -99,11 +98,9 @@ func (q *inquiry) analyseModel(ctx context.Context, a *app, path string) error {
 	if err != nil {
 		return err
 	}
-	known := slices.Concat(m.Measure.Names(), m.Lets())
-	for _, name := range slices.Concat(q.groups...) {
-		if !slices.Contains(known, name) {
-			return nestquad.BadInput("%s has no variable or let quantity %q; it has %.400s", path, name, strings.Join(known, ", "))
-		}
+	derived, err := m.Derived(slices.Concat(q.groups...))
+	if err != nil {
+		return err
 	}
 	for _, size := range q.sizes {
 		data, err := m.StudyData(size)
@@ -112,7 +109,7 @@ func (q *inquiry) analyseModel(ctx context.Context, a *app, path string) error {
 		}
 		q.studies = append(q.studies, data)
 	}
-	q.analysis, err = voi.FromModel(ctx, m.Uncertain(m.G), m.Decision(q.grid...),
+	q.analysis, err = voi.FromModel(ctx, voi.Model{Measure: m.Measure, G: m.G, Derived: derived}, m.Decision(q.grid...),
 		voi.Options{Budget: budget, Seed: a.seed, Solver: gp.Solver{MaxMemory: int64(q.memory)}, Progress: a.progress()})
 	return err
 }

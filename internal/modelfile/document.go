@@ -14,8 +14,8 @@ import (
 	"github.com/nestquad/nestquad"
 )
 
-// MaxBytes is the largest size of a model file, and half of what its aliases may expand to.
-const MaxBytes = 1 << 20
+// maxBytes is the largest size of a model file, and half of what its aliases may expand to.
+const maxBytes = 1 << 20
 
 // A document reads YAML as written. Every scalar stays text, so y, no and 010
 // mean nothing special, and each keeps its line.
@@ -33,7 +33,7 @@ func (d document) fault(line int, format string, args ...any) error {
 }
 
 func (d document) decode(text []byte) (*yaml.Node, error) {
-	if len(text) > MaxBytes {
+	if len(text) > maxBytes {
 		return nil, nestquad.BadInput("%s is larger than 1 MB, which is the limit for a model file", d.path)
 	}
 	if utf8.Valid(text) { // text pasted from a page or a word processor has no-break spaces
@@ -59,7 +59,7 @@ func (d document) decode(text []byte) (*yaml.Node, error) {
 	if root == nil {
 		return nil, nestquad.BadInput("%s is empty; a model needs variables and outputs", d.path)
 	}
-	budget := 2 * MaxBytes // a node costs one more than its text
+	budget := 2 * maxBytes // a node costs one more than its text
 	return root, d.expand(root, &budget, 0)
 }
 
@@ -82,8 +82,8 @@ func (d document) expand(n *yaml.Node, budget *int, depth int) error {
 		*n = *n.Alias
 		n.Line = line
 	}
-	if *budget -= 1 + len(n.Value); *budget < 0 || depth > MaxDepth {
-		return d.fault(n.Line, "with its aliases expanded, the file passes the limit of 2 MB or of %d levels", MaxDepth)
+	if *budget -= 1 + len(n.Value); *budget < 0 || depth > maxDepth {
+		return d.fault(n.Line, "with its aliases expanded, the file passes the limit of 2 MB or of %d levels", maxDepth)
 	}
 	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") {
 		return d.fault(n.Line, "YAML takes %.40q for a tag; put quotes around an expression that begins with !", n.Tag)

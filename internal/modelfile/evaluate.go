@@ -22,19 +22,20 @@ func (p *program) fill(dst, points *mat.Dense, from, to int) {
 // integrand is g.
 type integrand struct {
 	model   *Model
-	program *program
+	program func() *program // compiled at its first use, so that a refusal never waits for it
 }
 
 func (g integrand) Outputs() int { return len(g.model.Outputs) }
 
 func (g integrand) Evaluate(ctx context.Context, dst, points *mat.Dense) error {
-	m, rows, between := g.model, points.RawMatrix().Rows, 16*g.program.block
+	m, p := g.model, g.program()
+	rows, between := points.RawMatrix().Rows, 16*p.block
 	for from := 0; from < rows; from += between {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		to := min(from+between, rows)
-		g.program.fill(dst, points, from, to)
+		p.fill(dst, points, from, to)
 		for i := from; i < to; i++ {
 			for k, v := range dst.RawRowView(i) {
 				if math.IsNaN(v) || math.IsInf(v, 0) {
@@ -63,45 +64,16 @@ func (f outer) Apply(dst []float64, j, theta *mat.Dense) {
 	}, func(int) column { return column{dst, 1} })
 }
 
-// Columns names what a simulator is sent, apart from seed: the variables, the
-// constants, then the let quantities.
-func (m *Model) Columns() []string {
-	return slices.Concat(m.variables, m.namesOf(constantKind), m.Lets())
-}
-
-func (m *Model) columnNodes() []*node {
-	var nodes []*node
-	for _, name := range m.Columns() {
-		nodes = append(nodes, m.symbols[name].node)
-	}
-	return nodes
-}
-
-// Expand returns the Columns at each row of points. It fails where one is NaN.
-func (m *Model) Expand(points *mat.Dense) (*mat.Dense, error) {
-	p, rows := m.columns(), points.RawMatrix().Rows
-	dst := mat.NewDense(rows, len(p.results), nil)
-	p.fill(dst, points, 0, rows)
-	if at := slices.IndexFunc(dst.RawMatrix().Data, math.IsNaN); at >= 0 {
-		name := m.Columns()[at%len(p.results)]
-		return nil, document{m.Path}.fault(m.symbols[name].line, "%s is NaN at %s; it must be defined wherever the variables can fall",
-			name, nestquad.DescribePoint(m.variables, points.RawRowView(at/len(p.results))))
-	}
-	return dst, nil
-}
-
 // A Quantity is a function of the variables. It is safe for concurrent use.
 type Quantity struct {
-	// Variables are those that it depends on, in the order of their declaration.
-	Variables []string
-
-	program *program
-	size    float64
+	variables []string // that it depends on, in the order of their declaration
+	program   *program
+	size      float64
 }
 
 // Quantity compiles a name, or any expression, of the constants, variables and let quantities.
 func (m *Model) Quantity(expression string) (*Quantity, error) {
-	n, err := newGraph().expression(expression, m.scope(constantKind, variableKind, letKind))
+	n, err := newGraph(0).expression(expression, m.scope(constantKind, variableKind, letKind))
 	if err != nil {
 		return nil, nestquad.BadInput("%s: %w", m.Path, err)
 	}
@@ -112,7 +84,7 @@ func (m *Model) quantity(n *node, size float64) *Quantity {
 	q := &Quantity{program: compile(n), size: size}
 	for _, input := range q.program.inputs {
 		if input != sizeInput {
-			q.Variables = append(q.Variables, m.variables[input])
+			q.variables = append(q.variables, m.variables[input])
 		}
 	}
 	return q
@@ -132,47 +104,35 @@ func (q *Quantity) run(dst []float64, variable func(j int) column) {
 	}, func(int) column { return column{dst, 1} })
 }
 
-// Param returns q as the argument of a distribution.
-func (q *Quantity) Param() measure.Param {
-	if len(q.Variables) == 0 {
+// param returns q as the argument of a distribution.
+func (q *Quantity) param() measure.Param {
+	if len(q.variables) == 0 {
 		var value [1]float64
 		q.run(value[:], nil)
 		return measure.Const(value[0])
 	}
-	inputs := q.program.inputs[len(q.program.inputs)-len(q.Variables):]
+	inputs := q.program.inputs[len(q.program.inputs)-len(q.variables):]
 	return measure.GivenColumns(func(dst []float64, columns [][]float64) {
 		q.run(dst, func(j int) column {
 			k, _ := slices.BinarySearch(inputs, j)
 			return column{columns[k], 1}
 		})
-	}, q.Variables...)
+	}, q.variables...)
 }
 
-// A Datum is one result of a study. Its law is one that measure.Named knows,
-// and has the right number of arguments.
-type Datum struct {
-	Name string
-	Law  string
-	Line int // in the file
-
-	model *Model
-	args  []*node
+// A draw is a variable, or one result of a study. Its law is one that
+// measure.Named knows, and has the right number of arguments.
+type draw struct {
+	name, law string
+	line      int
+	args      []*node
 }
 
-// Args returns the law's arguments for a study of the given size.
-func (d Datum) Args(size float64) []*Quantity {
-	args := make([]*Quantity, len(d.args))
+// distribution returns d's, given the variables, for a study of the given size.
+func (m *Model) distribution(d draw, size float64) (measure.Distribution, error) {
+	params := make([]measure.Param, len(d.args))
 	for i, arg := range d.args {
-		args[i] = d.model.quantity(arg, size)
+		params[i] = m.quantity(arg, size).param()
 	}
-	return args
-}
-
-// Distribution returns the datum's distribution, given the variables, for a study of the given size.
-func (d Datum) Distribution(size float64) (measure.Distribution, error) {
-	var params []measure.Param
-	for _, arg := range d.Args(size) {
-		params = append(params, arg.Param())
-	}
-	return measure.Named(d.Law, params...)
+	return measure.Named(d.law, params...)
 }

@@ -20,12 +20,12 @@ func (n *node) value() float64 { return math.Float64frombits(n.bits) }
 // A graph makes nodes. Equal expressions get the same node, so each is evaluated once.
 type graph struct{ nodes map[node]*node }
 
-func newGraph() *graph { return &graph{map[node]*node{}} }
+func newGraph(room int) *graph { return &graph{make(map[node]*node, min(room, maxBytes/4))} }
 
 func (g *graph) intern(n node) *node {
 	known, ok := g.nodes[n]
 	if !ok {
-		known = &n
+		known = new(n)
 		g.nodes[n] = known
 	}
 	return known

@@ -4,10 +4,7 @@
 package modelfile
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -15,6 +12,7 @@ import (
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/nkq"
+	"github.com/nestquad/nestquad/voi"
 )
 
 // A Model is a checked model file. It is safe for concurrent use. Wherever it
@@ -25,22 +23,15 @@ type Model struct {
 	Outputs []string
 	G       nestquad.Integrand // nil if outputs is a list of names, for a simulator
 	F       nkq.Outer          // nil if the file has no f
-	Options []Option           // nil if each output is an option's net benefit
-	Study   []Datum
+	Options []voi.Option       // nil if each output is an option's net benefit
 
 	variables   []string
 	symbols     map[string]symbol // constants, variables and let quantities
 	declared    []string          // the keys of symbols, in order
 	outputs     []symbol
-	columns     func() *program
-	declaration []string // of the variables, for Fingerprint
+	study       []draw
+	declaration []string // of the variables, for the fingerprint
 	arguments   []*node  // of their distributions
-}
-
-// An Option is one choice in a decision. Cost and Effect index Model.Outputs.
-type Option struct {
-	Name         string
-	Cost, Effect int
 }
 
 // A symbol is what a name stands for.
@@ -66,7 +57,7 @@ func Load(path string, set ...string) (*Model, error) {
 		return nil, nestquad.BadInput("%w", err)
 	}
 	defer file.Close() //nolint:errcheck // only read
-	text, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	if err != nil {
 		return nil, nestquad.BadInput("%w", err)
 	}
@@ -113,34 +104,4 @@ func (m *Model) Locate(err error) error {
 		return err
 	}
 	return document{m.Path}.fault(m.symbols[groupMembers(fault.Name)[0]].line, "%w", err)
-}
-
-// Fingerprint identifies the variables and g or, for a simulator, everything
-// that it is sent. It ignores f, outer, options, study, comments and layout.
-func (m *Model) Fingerprint() string {
-	hash := sha256.New()
-	roots := slices.Clone(m.arguments)
-	fmt.Fprintf(hash, "%q %q", m.declaration, m.Outputs)
-	if m.G == nil {
-		fmt.Fprintf(hash, "%q", m.Columns())
-		roots = append(roots, m.columnNodes()...)
-	} else {
-		roots = append(roots, nodesOf(m.outputs)...)
-	}
-	order, place := ordered(roots)
-	for _, n := range order {
-		fmt.Fprintln(hash, n.op, n.bits, n.input, place[n.args[0]], place[n.args[1]], place[n.args[2]])
-	}
-	for _, root := range roots {
-		fmt.Fprintln(hash, place[root])
-	}
-	return hex.EncodeToString(hash.Sum(nil))
-}
-
-func nodesOf(symbols []symbol) []*node {
-	nodes := make([]*node, len(symbols))
-	for i, s := range symbols {
-		nodes[i] = s.node
-	}
-	return nodes
 }

@@ -27,14 +27,14 @@ func examples(t testing.TB) []string {
 	return append(paths, inFolders...)
 }
 
-func draw(m *Model, n int) (*mat.Dense, error) {
+func sample(m *Model, n int) (*mat.Dense, error) {
 	bases := m.Measure.Bases()
 	return m.Measure.Map(measure.FromUnit(points.Take(points.NewIID(len(bases), 1), 0, n), bases))
 }
 
 // exercise runs everything that a model offers.
 func exercise(m *Model, n int) error {
-	x, err := draw(m, n)
+	x, err := sample(m, n)
 	if err != nil {
 		return err
 	}
@@ -45,14 +45,15 @@ func exercise(m *Model, n int) error {
 	if m.F != nil {
 		m.F.Apply(make([]float64, n), values, x)
 	}
-	for _, d := range m.Study {
-		for _, arg := range d.Args(10) {
-			arg.Evaluate(make([]float64, n), x)
+	for _, d := range m.study {
+		for _, arg := range d.args {
+			m.quantity(arg, 10).Evaluate(make([]float64, n), x)
 		}
 	}
-	m.Fingerprint()
-	_, expandErr := m.Expand(x)
-	return errors.Join(err, expandErr)
+	if derive := m.Simulated().Derive; derive != nil && err == nil {
+		_, err = derive(x)
+	}
+	return err
 }
 
 func TestExamplesRun(t *testing.T) {
@@ -106,14 +107,18 @@ func TestModel(t *testing.T) {
 	value := make([]float64, 1)
 	m.F.Apply(value, g, mat.NewDense(1, 2, []float64{2, 0.5}))
 	check("f", value, "[7]")
-	columns, _ := m.Expand(x)
-	check("columns", []any{m.Columns(), columns.RawRowView(0)}, "[[a b c k twice d shift] [0.5 0.75 2 1.5 3 3.75 5]]")
+	sent := m.Simulated()
+	derived, _ := sent.Derive(x)
+	check("columns", []any{sent.Variables, sent.Constants, sent.Derived, derived.RawRowView(0)}, "[[a b c] [{k 1.5} {twice 3}] [d shift] [3.75 5]]")
 	check("options", m.Options, "[{Status Quo 0 1}]")
 	twice, _ := m.Constant("twice")
 	check("constant", twice, "3")
-	args := m.Study[0].Args(16)
-	args[1].Evaluate(value, x)
-	check("study", []any{m.Study[0].Law, args[0].Variables, args[1].Variables, value}, "[normal [b] [] [0.25]]")
+	mean, sd := m.quantity(m.study[0].args[0], 16), m.quantity(m.study[0].args[1], 16)
+	sd.Evaluate(value, x)
+	check("study", []any{m.study[0].law, mean.variables, sd.variables, value}, "[normal [b] [] [0.25]]")
+	params, _ := m.Derived([]string{"a", "d"})
+	_, err = m.Derived([]string{"shfit"})
+	check("derived", []any{len(params), err}, `[1 m.yaml has no variable or let quantity "shfit"; did you mean "shift"?]`)
 }
 
 func TestFIsSafeForConcurrentUse(t *testing.T) {
@@ -131,7 +136,7 @@ func TestFIsSafeForConcurrentUse(t *testing.T) {
 }
 
 func TestAnyIdentifierIsAName(t *testing.T) {
-	for name := range strings.FieldsSeq("count e final y n call no null true nil in let or and not matches max pi len map p.died θ t0 size") {
+	for name := range strings.FieldsSeq("count e final y n call no null true nil in let or and not matches max pi len map p.died θ x\u0304 मूल्य t0 size") {
 		m := mustParse(t, strings.ReplaceAll("variables:\n  @: uniform(3, 3)\nouter: [@]\noutputs:\n  g: max(@, 1) + @*@\nf: g + @", "@", name))
 		g := mat.NewDense(1, 1, nil)
 		if err := m.G.Evaluate(t.Context(), g, mat.NewDense(1, 1, []float64{3})); err != nil || g.At(0, 0) != 12 {
@@ -171,7 +176,7 @@ func TestFaultsNameTheLine(t *testing.T) {
 		{", effect: effect}", "}", "line 16: option \"Status Quo\" has no effect"},
 		{"  shift:", "  size: 1\n  shift:", "line 19: mean: size is set by --size"},
 		{"study:", "---\nstudy:", "a second YAML document"},
-		{"study:", "#" + strings.Repeat(" ", MaxBytes), "larger than 1 MB"},
+		{"study:", "#" + strings.Repeat(" ", maxBytes), "larger than 1 MB"},
 		{"[c, a]", "&loop [*loop]", "aliases expanded"},
 		{"[c, a]", "[&a [" + strings.Repeat("c,", 2000) + "]" + strings.Repeat(",*a", 2000) + "]", "aliases expanded"},
 		{"  c:", "  " + strings.Repeat("v,", 400) + "c:", "already the variable"},
@@ -215,11 +220,8 @@ func TestFaultsWhileRunningNameTheLine(t *testing.T) {
 func TestSimulatorModel(t *testing.T) {
 	const text = "variables:\n  p, q: dirichlet(1, 2)\noutputs: [u, v]\n"
 	m := mustParse(t, text)
-	if _, err := m.Problem(nil); m.G != nil || m.F != nil || err == nil || !slices.Equal(m.Columns(), []string{"p", "q"}) {
+	if _, err := m.Problem(nil); m.G != nil || m.F != nil || err == nil || !slices.Equal(m.Simulated().Variables, []string{"p", "q"}) {
 		t.Errorf("got %+v, %v", m, err)
-	}
-	if m.Fingerprint() == mustParse(t, text+"constants: {k: 1}").Fingerprint() {
-		t.Error("the fingerprint ignores a constant that the simulator is sent")
 	}
 	if _, err := Parse("m.yaml", []byte(text+"let: {seed: p}")); err == nil {
 		t.Error("a quantity may be called seed")
@@ -227,16 +229,16 @@ func TestSimulatorModel(t *testing.T) {
 }
 
 func TestFingerprint(t *testing.T) {
-	original := mustParse(t, decision).Fingerprint()
+	original := mustParse(t, decision).Simulated().Definition
 	for _, c := range []struct {
 		old, new string
 		same     bool
 	}{
-		{"d*c", "(d * c) # a comment", true}, {"f: cost", "f: 2*cost", true}, {"[c, a]", "[a, c]", true}, {"k: 2", "k:\u00a02.0", true}, {"let:", "LET:", true},
-		{"k: 2", "k: 3", false}, {"d*c", "d/c", false}, {"cost + 1", "cost + 2", false}, {"b + twice", "a + twice", false},
+		{"10*a", "(10 * a) # a comment", true}, {"f: cost", "f: 2*cost", true}, {"[c, a]", "[a, c]", true}, {"k: 2", "k:\u00a02.0", true}, {"let:", "LET:", true},
+		{"k: 2", "k: 3", false}, {"10*a", "10/a", false}, {"10*a", "11*a", false}, {"b + twice", "a + twice", false},
 		{"normal(0, 1)", "uniform(0, 1)", false}, {"let:", "correlation: [a, c, 0.1]\nlet:", false},
 	} {
-		if got := mustParse(t, strings.Replace(decision, c.old, c.new, 1)).Fingerprint(); (got == original) != c.same {
+		if got := mustParse(t, strings.Replace(decision, c.old, c.new, 1)).Simulated().Definition; (got == original) != c.same {
 			t.Errorf("%q: the same is %v", c.new, !c.same)
 		}
 	}
@@ -269,7 +271,7 @@ func BenchmarkRow(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		x, _ := draw(m, rows)
+		x, _ := sample(m, rows)
 		values, dst := mat.NewDense(rows, len(m.Outputs), nil), make([]float64, rows)
 		for _, part := range []string{"g", "f"} {
 			b.Run(name+"/"+part, func(b *testing.B) {

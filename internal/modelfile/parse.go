@@ -12,6 +12,7 @@ import (
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/measure"
+	"github.com/nestquad/nestquad/voi"
 )
 
 // A reader builds a Model from the sections of a file, in the order of their dependence.
@@ -29,7 +30,7 @@ type reader struct {
 func Parse(path string, text []byte, set ...string) (*Model, error) {
 	r := &reader{
 		Model: &Model{Path: path, symbols: map[string]symbol{}}, document: document{path},
-		graph: newGraph(), definitions: map[kind][]entry{}, outputIndex: map[string]int{},
+		graph: newGraph(len(text) / 4), definitions: map[kind][]entry{}, outputIndex: map[string]int{},
 	}
 	root, err := r.decode(text)
 	if err != nil {
@@ -48,9 +49,7 @@ func Parse(path string, text []byte, set ...string) (*Model, error) {
 			return nil, err
 		}
 	}
-	m := r.Model
-	m.columns = sync.OnceValue(func() *program { return compile(m.columnNodes()...) })
-	return m, nil
+	return r.Model, nil
 }
 
 func groupMembers(key string) []string {
@@ -102,7 +101,7 @@ func (r *reader) checkName(name string, line int) error {
 	switch {
 	case isKeyword(name):
 		return r.fault(line, "%q is a keyword; choose another name", name)
-	case wholeName().MatchString(name):
+	case name != "" && nameLength(name) == len(name):
 		return nil
 	case strings.HasSuffix(name, ")") || name != "" && name[0] <= '9':
 		return r.fault(line, "%.40q is not a name; between { and }, a comma ends a value, so use decimal points and put quotes around an expression with commas", name)
@@ -161,39 +160,39 @@ func (r *reader) readConstants(set []string) error {
 	return nil
 }
 
-// distribution reads law(arguments), and checks the law's name and the number of arguments.
-func (r *reader) distribution(e entry, scope scope) (Datum, error) {
+// draw reads law(arguments), and checks the law's name and the number of arguments.
+func (r *reader) draw(e entry, scope scope) (draw, error) {
 	text, err := r.text(e)
 	if err != nil {
-		return Datum{}, err
+		return draw{}, err
 	}
 	law, args, err := r.graph.call(text, scope)
 	if law = strings.ToLower(law); err == nil {
 		_, err = measure.Named(law, make([]measure.Param, len(args))...)
 	}
 	if err != nil {
-		return Datum{}, r.fault(e.line, "%.40s: %w", e.name, err)
+		return draw{}, r.fault(e.line, "%.40s: %w", e.name, err)
 	}
-	return Datum{e.name, law, e.line, r.Model, args}, nil
+	return draw{e.name, law, e.line, args}, nil
 }
 
 func (r *reader) readVariables() error {
 	index := 0
 	for _, e := range r.definitions[variableKind] {
-		d, err := r.distribution(e, r.scope(constantKind, variableKind))
+		d, err := r.draw(e, r.scope(constantKind, variableKind))
 		if err != nil {
 			return err
 		}
 		names := groupMembers(e.name)
-		if len(names) > 1 && d.Law != "dirichlet" {
-			return r.fault(e.line, "%.40s: only dirichlet takes a group of names; give each %s variable its own line", e.name, d.Law)
+		if len(names) > 1 && d.law != "dirichlet" {
+			return r.fault(e.line, "%.40s: only dirichlet takes a group of names; give each %s variable its own line", e.name, d.law)
 		}
-		distribution, err := d.Distribution(0)
+		distribution, err := r.distribution(d, 0)
 		if err != nil {
 			return err
 		}
 		r.spec.Variables = append(r.spec.Variables, measure.Var(strings.Join(names, ", "), distribution))
-		r.declaration, r.arguments = append(r.declaration, fmt.Sprint(names, d.Law)), append(r.arguments, d.args...)
+		r.declaration, r.arguments = append(r.declaration, fmt.Sprint(names, d.law)), append(r.arguments, d.args...)
 		for _, name := range names {
 			r.define(name, r.graph.input(index))
 			index++
@@ -298,6 +297,7 @@ func (r *reader) readOutputs() error {
 	if err != nil {
 		return err
 	}
+	var roots []*node
 	for _, e := range entries {
 		if err := r.checkName(e.name, e.line); err != nil {
 			return err
@@ -312,10 +312,10 @@ func (r *reader) readOutputs() error {
 			}
 		}
 		r.outputIndex[e.name] = len(r.Outputs)
-		r.Outputs, r.outputs = append(r.Outputs, e.name), append(r.outputs, output)
+		r.Outputs, r.outputs, roots = append(r.Outputs, e.name), append(r.outputs, output), append(roots, output.node)
 	}
 	if !simulated {
-		r.G = integrand{r.Model, compile(nodesOf(r.outputs)...)}
+		r.G = integrand{r.Model, sync.OnceValue(func() *program { return compile(roots...) })}
 	} else if s, taken := r.symbols["seed"]; taken {
 		return r.fault(s.line, "a simulator is sent a column called seed, for its own randomness; rename this %s", s.kind)
 	}
@@ -361,7 +361,7 @@ func (r *reader) readOptions() error {
 				return r.fault(field.line, "the %s of option %.40q is %.40q, which is not an output; %s", key, e.name, name, suggest(name, "outputs", r.Outputs))
 			}
 		}
-		r.Options = append(r.Options, Option{e.name, indexes[0], indexes[1]})
+		r.Options = append(r.Options, voi.Option{Name: e.name, Cost: indexes[0], Effect: indexes[1]})
 	}
 	return nil
 }
@@ -375,11 +375,11 @@ func (r *reader) readStudy() error {
 		if err := r.checkName(e.name, e.line); err != nil {
 			return err
 		}
-		datum, err := r.distribution(e, r.studyScope)
+		datum, err := r.draw(e, r.studyScope)
 		if err != nil {
 			return err
 		}
-		r.Study = append(r.Study, datum)
+		r.study = append(r.study, datum)
 	}
 	return nil
 }

@@ -1,237 +1,200 @@
 package modelfile
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/conf"
-	"github.com/expr-lang/expr/file"
-	"github.com/expr-lang/expr/parser"
 )
 
-// MaxDepth is how deeply an expression may nest. A long sum or product is not deep.
-const MaxDepth = 200
+// maxDepth is how deeply an expression may nest. A long sum or product is not deep.
+const maxDepth = 200
 
-const namePattern = `[\pL_][\pL\pN_.]*`
-
-var (
-	tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`((?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(-?\.(?:inf|Inf|INF)\b)|(` + namePattern + `)|\*\*|%%|[<>=!]=|&&|\|\||\S`)
-	})
-	wholeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + namePattern + `$`) })
-
-	errTooDeep = fmt.Errorf("the expression nests more than %d deep, which is the limit; name some of its parts under let", MaxDepth)
+// The levels of the operators, loosest first, as in R. Signs and then ^ bind tighter still.
+const (
+	orLevel = 1 + iota
+	andLevel
+	comparisonLevel
+	sumLevel
+	productLevel
+	remainderLevel
 )
 
-// operators maps ours to the parser's.
-var operators = map[string]string{
-	"+": "+", "-": "-", "−": "-", "–": "-", "*": "*", "/": "/", "^": "^", "**": "^", "%%": "%", "(": "(", ")": ")", ",": ",",
-	"<": "<", "<=": "<=", ">": ">", ">=": ">=", "==": "==", "!=": "!=",
-	"&": "&&", "&&": "&&", "and": "&&", "|": "||", "||": "||", "or": "||",
-}
-
-// advice is for what people bring from other languages.
-var advice = map[string]string{
-	"=":    "compare with ==, and give arguments by position",
-	"%":    "write 5% as 0.05, and a remainder as a %% b",
-	"?":    "write ifelse(condition, a, b)",
-	"if":   "if is a keyword; write ifelse(condition, a, b)",
-	"else": "else is a keyword; write ifelse(condition, a, b)",
-	"[":    "names cannot be indexed, and only round brackets group",
-	"!":    "write !(condition), with the brackets",
-	"×":    "multiply with *",
-}
-
-func isKeyword(name string) bool { return name == "if" || name == "else" }
-
-// A syntax is a parsed expression. The parser sees each name and number as t0,
-// t1, …, so that none of its own words, built-ins or integer rules apply.
-type syntax struct {
-	root   ast.Node
-	tokens []string
-}
-
-// word returns the name or number that an identifier stands for.
-func (s *syntax) word(n ast.Node) (string, bool) {
-	id, ok := n.(*ast.IdentifierNode)
-	if !ok {
-		return "", false
-	}
-	index, _ := strconv.Atoi(id.Value[1:])
-	return s.tokens[index], true
-}
-
-func parse(text string) (*syntax, error) {
-	s := &syntax{}
-	var source strings.Builder
-	var starts []int
-	depth, afterOperand := 0, false
-	for _, m := range tokenPattern().FindAllStringSubmatchIndex(text, -1) {
-		token, operand := text[m[0]:m[1]], m[2] >= 0 || m[4] >= 0 || m[6] >= 0
-		if token == "!" && strings.HasPrefix(strings.TrimSpace(text[m[1]:]), "(") {
-			token, operand = "not", true // as a call, it has no precedence to get wrong
-		}
-		starts = append(starts, source.Len())
-		switch operator, isOperator := operators[token]; {
-		case isOperator && (!operand || afterOperand): // "or" may also name an odds ratio
-			source.WriteString(operator + " ")
-			afterOperand = token == ")"
-		case operand && !isKeyword(token):
-			fmt.Fprintf(&source, "t%d ", len(s.tokens))
-			afterOperand = true
-		case advice[token] != "":
-			return nil, fmt.Errorf("unexpected %q: %s", token, advice[token])
-		default:
-			return nil, fmt.Errorf("unexpected %q; an expression has numbers, names, + - * / ^, comparisons and functions", token)
-		}
-		s.tokens = append(s.tokens, token)
-		switch token {
-		case ")":
-			depth--
-		case "(":
-			if depth++; depth > MaxDepth {
-				return nil, errTooDeep
-			}
-		}
-	}
-	switch {
-	case len(s.tokens) == 0:
-		return nil, errors.New("the expression is empty")
-	case depth > 0:
-		return nil, fmt.Errorf("a bracket is never closed in %.60q; between { and }, put quotes around an expression with commas", text)
-	}
-	tree, err := parser.ParseWithConfig(source.String(), &conf.Config{})
-	if err != nil {
-		return nil, s.explain(err, starts, text)
-	}
-	s.root = tree.Node
-	return s, nil
-}
-
-// explain restates the parser's error in the user's own tokens.
-func (s *syntax) explain(err error, starts []int, text string) error {
-	var located *file.Error
-	if !errors.As(err, &located) || strings.Contains(located.Message, "nesting") {
-		return errTooDeep
-	}
-	if strings.Contains(located.Message, "EOF") {
-		return fmt.Errorf("%.60q ends too soon", text)
-	}
-	at := 0
-	for at+1 < len(starts) && starts[at+1] <= located.From {
-		at++
-	}
-	hint := ""
-	if token := s.tokens[at]; token == "," {
-		hint = "; numbers take a decimal point and no thousands separator"
-	} else if _, isOperator := operators[token]; !isOperator || token == "(" {
-		hint = "; an operator such as * is missing before it"
-	}
-	return fmt.Errorf("unexpected %q in %.60q%s", s.tokens[at], text, hint)
+var levels = map[string]int{
+	"||": orLevel, "&&": andLevel, "+": sumLevel, "-": sumLevel, "*": productLevel, "/": productLevel, "%": remainderLevel,
+	"<": comparisonLevel, "<=": comparisonLevel, ">": comparisonLevel, ">=": comparisonLevel, "==": comparisonLevel, "!=": comparisonLevel,
 }
 
 // A scope gives the value of a name, or says why it has none here.
 type scope func(name string) (*node, error)
 
-// A translator turns one syntax tree into nodes of a graph.
-type translator struct {
-	*syntax
-	graph *graph
-	scope scope
-	done  map[ast.Node]*node // a < b < c holds b twice
+// A parser turns one expression into nodes of a graph, by precedence climbing.
+type parser struct {
+	graph      *graph
+	scope      scope
+	text, rest string
+	token      string // as written
+	operator   string // its usual spelling; "or" may also name an odds ratio
+	depth      int
 }
 
-func (g *graph) translator(text string, scope scope) (*translator, error) {
-	s, err := parse(text)
-	return &translator{s, g, scope, map[ast.Node]*node{}}, err
-}
-
-func (g *graph) expression(text string, scope scope) (*node, error) {
-	t, err := g.translator(text, scope)
-	if err != nil {
-		return nil, err
+// parse checks that read takes all of text.
+func (g *graph) parse(text string, scope scope, read func(*parser) error) error {
+	if err := checkTokens(text); err != nil {
+		return err
 	}
-	return t.value(t.root, 0)
+	p := &parser{graph: g, scope: scope, text: text, rest: text}
+	p.advance()
+	if err := read(p); err != nil {
+		return err
+	}
+	return p.expect("")
+}
+
+func (g *graph) expression(text string, scope scope) (n *node, err error) {
+	err = g.parse(text, scope, func(p *parser) (err error) {
+		n, err = p.chain(orLevel)
+		return err
+	})
+	return n, err
 }
 
 // call reads text as name(arguments).
 func (g *graph) call(text string, scope scope) (name string, args []*node, err error) {
-	t, err := g.translator(text, scope)
-	if err != nil {
-		return "", nil, err
-	}
-	call, ok := t.root.(*ast.CallNode)
-	if !ok {
-		return "", nil, fmt.Errorf("%.60q is not a distribution such as normal(0, 1); fixed numbers go under constants, and formulas under let", text)
-	}
-	name, _ = t.word(call.Callee)
-	args, err = t.values(1, call.Arguments...)
+	err = g.parse(text, scope, func(p *parser) (err error) {
+		if name = p.advance(); nameLength(name) > 0 && p.token == "(" {
+			if args, err = p.arguments(); err != nil || p.token == "" {
+				return err
+			}
+		}
+		return fmt.Errorf("%.60q is not a distribution such as normal(0, 1); fixed numbers go under constants, and formulas under let", text)
+	})
 	return name, args, err
 }
 
-func (t *translator) values(depth int, trees ...ast.Node) ([]*node, error) {
-	nodes := make([]*node, len(trees))
-	for i, tree := range trees {
-		var err error
-		if nodes[i], err = t.value(tree, depth); err != nil {
-			return nil, err
-		}
-	}
-	return nodes, nil
+// advance returns the token that it leaves behind.
+func (p *parser) advance() string {
+	token := p.token
+	p.token, p.rest = cutToken(p.rest)
+	p.operator = cmp.Or(spellings[p.token], p.token)
+	return token
 }
 
-func (t *translator) value(tree ast.Node, depth int) (n *node, err error) {
-	if depth > MaxDepth {
-		return nil, errTooDeep
+func (p *parser) expect(token string) error {
+	if p.token != token {
+		return p.unexpected()
 	}
-	if n = t.done[tree]; n == nil {
-		n, err = t.translate(tree, depth)
-		t.done[tree] = n
-	}
-	return n, err
+	p.advance()
+	return nil
 }
 
-func (t *translator) translate(tree ast.Node, depth int) (*node, error) {
-	switch tree := tree.(type) {
-	case *ast.UnaryNode:
-		operand, err := t.value(tree.Node, depth+1)
-		if err != nil || tree.Operator == "+" {
-			return operand, err
-		}
-		return t.graph.apply("negate", operand), nil
-	case *ast.BinaryNode:
-		left, err := t.value(tree.Left, depth)
-		if err != nil {
-			return nil, err
-		}
-		right, err := t.value(tree.Right, depth+1)
-		if err != nil {
-			return nil, err
-		}
-		return t.graph.apply(tree.Operator, left, right), nil
-	case *ast.CallNode:
-		name, _ := t.word(tree.Callee)
-		args, err := t.values(depth+1, tree.Arguments...)
-		if err != nil {
-			return nil, err
-		}
-		return t.graph.function(name, args)
+func (p *parser) unexpected() error {
+	hint := ""
+	switch token := p.token; {
+	case token == "":
+		return fmt.Errorf("%.60q ends too soon", p.text)
+	case token == ",":
+		hint = "; numbers take a decimal point and no thousands separator"
+	case token == "(" || token == "!" || nameLength(token)+numberLength(token) > 0:
+		hint = "; an operator such as * is missing before it"
+	case token != ")" && p.operator != "^" && levels[p.operator] == 0:
+		hint = "; an expression has numbers, names, + - * / ^, comparisons and functions"
 	}
-	word, ok := t.word(tree)
-	if !ok {
-		return nil, errors.New("this is not an arithmetic expression")
+	return fmt.Errorf("unexpected %.40q in %.60q%s", p.token, p.text, hint)
+}
+
+// chain reads operands that are joined by operators of at least the given level.
+func (p *parser) chain(loosest int) (*node, error) {
+	left, err := p.operand()
+	var compared *node // the right side of the latest comparison
+	for previous := ""; err == nil && levels[p.operator] >= loosest; {
+		operator, level := p.operator, levels[p.operator]
+		p.advance()
+		right, err := p.chain(level + 1)
+		switch {
+		case err != nil:
+			return nil, err
+		case level != comparisonLevel || levels[previous] != comparisonLevel:
+			left = p.graph.apply(operator, left, right)
+		case strings.ContainsAny(previous, "<>") && strings.ContainsAny(operator, "<>"):
+			left = p.graph.apply("&&", left, p.graph.apply(operator, compared, right))
+		default:
+			return nil, fmt.Errorf("%s follows %s in %.60q; put brackets around one comparison, or join the two with &", operator, previous, p.text)
+		}
+		previous, compared = operator, right
 	}
-	if !strings.ContainsAny(word[:1], "-.0123456789") {
-		return t.scope(word)
+	return left, err
+}
+
+// operand reads a term with its signs and its exponent.
+func (p *parser) operand() (*node, error) {
+	if p.depth > maxDepth {
+		return nil, fmt.Errorf("the expression nests more than %d deep, which is the limit; name some of its parts under let", maxDepth)
 	}
-	v, err := strconv.ParseFloat(strings.Replace(strings.ToLower(word), ".inf", "inf", 1), 64)
+	p.depth++
+	defer func() { p.depth-- }()
+	if sign := p.operator; sign == "-" || sign == "+" {
+		p.advance()
+		n, err := p.operand()
+		if err != nil || sign == "+" {
+			return n, err
+		}
+		return p.graph.apply("negate", n), nil
+	}
+	base, err := p.term()
+	if err != nil || p.operator != "^" {
+		return base, err
+	}
+	p.advance()
+	exponent, err := p.operand()
 	if err != nil {
-		return nil, fmt.Errorf("%.40q is not a number that fits in 64 bits", word)
+		return nil, err
 	}
-	return t.graph.constant(v), nil
+	return p.graph.apply("^", base, exponent), nil
+}
+
+// term reads a number, a name, a call or an expression in brackets.
+func (p *parser) term() (*node, error) {
+	word := p.token
+	switch {
+	case word == "(":
+		p.advance()
+		n, err := p.chain(orLevel)
+		if err != nil {
+			return nil, err
+		}
+		return n, p.expect(")")
+	case numberLength(word) > 0:
+		v, err := strconv.ParseFloat(strings.Replace(strings.ToLower(p.advance()), ".inf", "inf", 1), 64)
+		if err != nil {
+			return nil, fmt.Errorf("%.40q is not a number that fits in 64 bits", word)
+		}
+		return p.graph.constant(v), nil
+	case word == "!": // as a call, it has no precedence to get wrong
+		word = "not"
+	case nameLength(word) == 0:
+		return nil, p.unexpected()
+	}
+	if p.advance(); p.token != "(" {
+		return p.scope(word)
+	}
+	args, err := p.arguments()
+	if err != nil {
+		return nil, err
+	}
+	return p.graph.function(word, args)
+}
+
+// arguments reads a list in brackets.
+func (p *parser) arguments() (args []*node, err error) {
+	for p.advance(); p.token != ")"; p.advance() {
+		arg, err := p.chain(orLevel)
+		if err != nil {
+			return nil, err
+		}
+		if args = append(args, arg); p.token != "," {
+			break
+		}
+	}
+	return args, p.expect(")")
 }

@@ -33,7 +33,7 @@ func Cholesky(ctx context.Context, a blas64.Symmetric) bool {
 			}
 		}
 		Tiles(n-k-rows, 2*tile, func(from, to int) {
-			solveByHalves(gonum.Trans, at(k, k), ld, blas64.General{Rows: rows, Cols: to - from, Stride: ld, Data: at(k, k+rows+from)})
+			solveByHalves(gonum.Left, gonum.Trans, at(k, k), ld, blas64.General{Rows: rows, Cols: to - from, Stride: ld, Data: at(k, k+rows+from)})
 		})
 		return true
 	}
@@ -64,29 +64,45 @@ func SolveTriangular(t gonum.Transpose, u blas64.Triangular, b *mat.Dense) {
 		return
 	}
 	Tiles(cols, tile, func(from, to int) {
-		solveByHalves(t, u.Data, u.Stride, Block(b, 0, from, rows, to-from).RawMatrix())
+		solveByHalves(gonum.Left, t, u.Data, u.Stride, Block(b, 0, from, rows, to-from).RawMatrix())
 	})
 }
 
 // smallestHalf is the side at which halving a triangle stops paying.
 const smallestHalf = 48
 
-// solveByHalves leaves most of a triangular solve to Dgemm, which OpenBLAS runs
-// up to 1.4 times as fast as Dtrsm on a few hundred rows.
-func solveByHalves(t gonum.Transpose, u []float64, stride int, b blas64.General) {
-	impl := blas64.Implementation()
-	if b.Rows <= smallestHalf {
-		impl.Dtrsm(gonum.Left, gonum.Upper, t, gonum.NonUnit, b.Rows, b.Cols, 1, u, stride, b.Data, b.Stride)
+// side is that of the triangle which multiplies a rows × cols matrix from s.
+func side(s gonum.Side, rows, cols int) int {
+	if s == gonum.Left {
+		return rows
+	}
+	return cols
+}
+
+// solveByHalves leaves most of a solve with an upper triangle to Dgemm, which
+// OpenBLAS runs up to 1.4 times as fast as Dtrsm on a few hundred rows.
+func solveByHalves(s gonum.Side, t gonum.Transpose, u []float64, stride int, b blas64.General) {
+	impl, n := blas64.Implementation(), side(s, b.Rows, b.Cols)
+	if n <= smallestHalf {
+		impl.Dtrsm(s, gonum.Upper, t, gonum.NonUnit, b.Rows, b.Cols, 1, u, stride, b.Data, b.Stride)
 		return
 	}
-	half := (b.Rows/2 + 7) &^ 7
+	half := (n/2 + 7) &^ 7
 	first, second := b, b
-	first.Rows, second.Rows, second.Data = half, b.Rows-half, b.Data[half*b.Stride:]
+	if s == gonum.Left {
+		first.Rows, second.Rows, second.Data = half, n-half, b.Data[half*b.Stride:]
+	} else {
+		first.Cols, second.Cols, second.Data = half, n-half, b.Data[half:]
+	}
 	firstU, secondU := u, u[half*stride+half:]
-	if t == gonum.NoTrans {
+	if (s == gonum.Left) == (t == gonum.NoTrans) {
 		first, second, firstU, secondU = second, first, secondU, firstU
 	}
-	solveByHalves(t, firstU, stride, first)
-	impl.Dgemm(t, gonum.NoTrans, second.Rows, b.Cols, first.Rows, -1, u[half:], stride, first.Data, b.Stride, 1, second.Data, b.Stride)
-	solveByHalves(t, secondU, stride, second)
+	solveByHalves(s, t, firstU, stride, first)
+	if s == gonum.Left {
+		impl.Dgemm(t, gonum.NoTrans, second.Rows, b.Cols, first.Rows, -1, u[half:], stride, first.Data, b.Stride, 1, second.Data, b.Stride)
+	} else {
+		impl.Dgemm(gonum.NoTrans, t, b.Rows, second.Cols, first.Cols, -1, first.Data, b.Stride, u[half:], stride, 1, second.Data, b.Stride)
+	}
+	solveByHalves(s, t, secondU, stride, second)
 }

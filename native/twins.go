@@ -17,29 +17,43 @@ func productGo(shape Shape, p Pairs) {
 		for start := 0; start < p.Cols; start += chunk {
 			out := p.Matrix[i*p.Stride+start:][:min(chunk, p.Cols-start)]
 			sum := sums[:len(out)]
-			for j := range out {
-				sum[j], out[j] = 0, 1
-			}
 			for a, x := range p.X[i*p.Dim:][:p.Dim] {
-				y := p.Y[a*p.YStride+start:][:len(out)]
-				if shape == Gaussian {
-					for j, v := range y {
-						sum[j] -= (x - v) * (x - v)
-					}
-					continue
-				}
-				for j, v := range y {
-					r := math.Abs(x - v)
-					sum[j] -= r
-					out[j] *= 1 + r*(c[1]+r*(c[2]+r*c[3]))
-				}
+				addAxis(a == 0, shape == Gaussian, &c, x, p.Y[a*p.YStride+start:][:len(out)], sum, out)
 			}
-			expGo(sum)
-			for j, e := range sum {
-				if out[j] *= e; e == 0 || out[j] < smallestEntry {
-					out[j] = 0
+			for j, s := range sum {
+				v := out[j] * expInRange(s)
+				if s < smallestExp || v < smallestEntry {
+					v = 0
 				}
+				out[j] = v
 			}
+		}
+	}
+}
+
+// addAxis folds one axis into the running exponent and polynomial factor.
+func addAxis(first, gaussian bool, c *[4]float64, x float64, y, sum, factor []float64) {
+	sum, factor = sum[:len(y)], factor[:len(y)]
+	c1, c2, c3 := c[1], c[2], c[3]
+	switch {
+	case gaussian && first:
+		for j, v := range y {
+			sum[j], factor[j] = -(x-v)*(x-v), 1
+		}
+	case gaussian:
+		for j, v := range y {
+			sum[j] -= (x - v) * (x - v)
+		}
+	case first:
+		for j, v := range y {
+			r := math.Abs(x - v)
+			sum[j], factor[j] = -r, 1+r*(c1+r*(c2+r*c3))
+		}
+	default:
+		for j, v := range y {
+			r := math.Abs(x - v)
+			sum[j] -= r
+			factor[j] *= 1 + r*(c1+r*(c2+r*c3))
 		}
 	}
 }
@@ -76,14 +90,7 @@ var expTable = func() (table [expSteps]uint64) {
 	return table
 }()
 
-// expGo writes x as k·ln2/expSteps + r, and looks up 2^(k/expSteps): three
-// times as fast as math.Exp.
 func expGo(x []float64) {
-	const (
-		roundingShift = 0x1.8p52
-		stepHigh      = 0x1.62e42feep-1 / expSteps // short enough that k·stepHigh is exact
-		stepLow       = math.Ln2/expSteps - stepHigh
-	)
 	for i, v := range x {
 		switch {
 		case v < smallestExp:
@@ -91,11 +98,22 @@ func expGo(x []float64) {
 		case v > largestExp:
 			x[i] = math.Inf(1)
 		default:
-			shifted := v*(expSteps/math.Ln2) + roundingShift
-			k, bits := shifted-roundingShift, math.Float64bits(shifted)
-			r := v - k*stepHigh - k*stepLow
-			scale := math.Float64frombits(expTable[bits%expSteps] + bits/expSteps<<52)
-			x[i] = scale * (1 + (r + r*r*(1./2+r*(1./6+r*(1./24)))))
+			x[i] = expInRange(v)
 		}
 	}
+}
+
+// expInRange writes x as k·ln2/expSteps + r, and looks up 2^(k/expSteps): three
+// times as fast as math.Exp. It is just short enough to be inlined.
+func expInRange(x float64) float64 {
+	const (
+		roundingShift = 0x1.8p52
+		stepHigh      = 0x1.62e42feep-1 / expSteps // short enough that k·stepHigh is exact
+		stepLow       = math.Ln2/expSteps - stepHigh
+	)
+	k := x*(expSteps/math.Ln2) + roundingShift
+	bits := math.Float64bits(k)
+	k -= roundingShift
+	r := x - k*stepHigh - k*stepLow
+	return math.Float64frombits(expTable[bits%expSteps]+bits/expSteps<<52) * (1 + (r + r*r*(1./2+r*(1./6+r*(1./24)))))
 }

@@ -133,7 +133,9 @@ var truncNormalLaw = register(law{
 		p, q := normalCDF(z), normalCDF(-z)
 		// Invert whichever tail is the smaller, as the other has lost its digits.
 		var x float64
-		if below := q*normalCDF(lo) + p*normalCDF(hi); below < 0.5 {
+		if max(-lo, hi) < 0.5 { // both have, in a range that is narrow beside sd
+			x = math.Sqrt2 * math.Erfinv(q*math.Erf(lo/math.Sqrt2)+p*math.Erf(hi/math.Sqrt2))
+		} else if below := q*normalCDF(lo) + p*normalCDF(hi); below < 0.5 {
 			x = mathext.NormalQuantile(max(below, math.SmallestNonzeroFloat64))
 		} else {
 			x = -mathext.NormalQuantile(max(q*normalCDF(-lo)+p*normalCDF(-hi), math.SmallestNonzeroFloat64))

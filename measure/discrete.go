@@ -54,12 +54,12 @@ var poissonLaw = register(law{
 			return sumMasses(u, math.Exp(-rate), rate, 0)
 		}
 		// P(X ≤ k) = P(Gamma(k+1, 1) > rate).
-		z := countScore(u)
+		z, logRate := countScore(u), math.Log(rate)
 		return searchCount(z, rate, rate, 1, math.Inf(1), func(k float64) bool {
-			if rate > largeShape {
-				return logGammaQuantile(-z, k+1) >= math.Log(rate)
+			if margin := logGammaSeries(-z, k+1) - logRate; math.Abs(margin) > seriesError(z, k+1) {
+				return margin >= 0
 			}
-			return mathext.GammaIncRegComp(k+1, rate) >= max(u, 0x1p-60)
+			return logGammaQuantile(-z, k+1) >= logRate
 		})
 	},
 })
@@ -74,12 +74,12 @@ func binomialQuantile(u, n, p float64) float64 {
 		return min(n, sumMasses(u, math.Exp(n*math.Log1p(-p)), n*odds, odds))
 	}
 	// P(X ≤ k) = P(Beta(k+1, n−k) > p).
-	z := countScore(u)
+	z, logOdds := countScore(u), math.Log(p/(1-p))
 	return searchCount(z, n*p, n*p*(1-p), 1-2*p, n, func(k float64) bool {
-		if n > largeShape {
-			return logitBetaQuantile(-z, k+1, n-k) >= math.Log(p/(1-p))
+		if margin := logitBetaSeries(-z, k+1, n-k) - logOdds; math.Abs(margin) > seriesError(z, min(k+1, n-k)) {
+			return margin >= 0
 		}
-		return mathext.RegIncBeta(n-k, k+1, 1-p) >= max(u, 0x1p-60)
+		return logitBetaQuantile(-z, k+1, n-k) >= logOdds
 	})
 }
 

@@ -184,18 +184,20 @@ func (j *Joint) putOuterFirst() error {
 // members computed before it left, so that any of them can be outer. The last
 // takes the rest and has no law.
 func (j *Joint) breakSticks() {
-	taken := map[int][]int{}
+	sticks, taken := map[int]int{}, make([]bool, len(j.names))
 	for i := range j.nodes {
 		n := &j.nodes[i]
 		if !n.group {
 			continue
 		}
 		first := n.axis
-		taken[first] = append(taken[first], n.column)
-		n.axis, n.stick = -1, taken[first][0]
+		if _, ok := sticks[first]; !ok {
+			sticks[first] = n.column
+		}
+		n.axis, n.stick, taken[n.column] = -1, sticks[first], true
 		var rest []Param
 		for member, alpha := range n.args {
-			if !slices.Contains(taken[first], first+member) {
+			if !taken[first+member] {
 				rest = append(rest, alpha)
 			}
 		}

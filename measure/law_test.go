@@ -292,3 +292,27 @@ func BenchmarkLaw(b *testing.B) {
 		}
 	}
 }
+
+// The counts trust a series wherever it clears a threshold by more than seriesError.
+func TestSeriesErrorIsABound(t *testing.T) {
+	for _, a := range []float64{4, 9, 30, 100, 1000} {
+		for _, z := range grid(-9, 9, 0.3) {
+			worst := math.Abs(logGammaSeries(z, a) - logGammaQuantile(z, a))
+			for _, ratio := range []float64{1, 1.5, 4, 18} {
+				worst = max(worst, math.Abs(logitBetaSeries(z, a, ratio*a)-logitBetaQuantile(z, a, ratio*a)))
+			}
+			if worst > seriesError(z, a)/2 {
+				t.Errorf("shape %v at z = %.1f: the error is %.2g, and the bound %.2g", a, z, worst, seriesError(z, a))
+			}
+		}
+	}
+}
+
+func TestAVagueTruncatedNormalIsUniform(t *testing.T) {
+	zs := grid(-5, 5, 0.5)
+	for i, x := range quantiles(must(single("truncnormal", []float64{0, 1e12, 0, 1}, false)), zs...) {
+		if !near(x/normalCDF(zs[i]), 1, 1e-12) {
+			t.Errorf("at z = %v: got %v, want %v", zs[i], x, normalCDF(zs[i]))
+		}
+	}
+}

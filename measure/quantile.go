@@ -20,7 +20,7 @@ const largeShape = 2e4
 // logGammaQuantile is log x where P(Gamma(shape, 1) ≤ x) = Φ(z).
 func logGammaQuantile(z, shape float64) float64 {
 	if shape > largeShape {
-		return math.Log(shape) + cornishFisher(z, logGammaCumulants(shape))
+		return logGammaSeries(z, shape)
 	}
 	lgamma, _ := math.Lgamma(shape)
 	leading := (logNormalCDF(z) + lgamma + math.Log(shape)) / shape
@@ -28,24 +28,27 @@ func logGammaQuantile(z, shape float64) float64 {
 		return leading
 	}
 	start := leading
-	if cube := 1 - 1/(9*shape) + z/(3*math.Sqrt(shape)); cube > 0 { // Wilson–Hilferty
+	if seriesError(z, shape) < 1 {
+		start = logGammaSeries(z, shape)
+	} else if cube := 1 - 1/(9*shape) + z/(3*math.Sqrt(shape)); cube > 0 { // Wilson–Hilferty
 		start = max(leading, math.Log(shape)+3*math.Log(cube))
 	}
-	return invertTail(z, start, func(s float64) (tail, logDensity float64) {
+	// The upper tail is several times dearer at small shapes, so it waits until the lower has lost two digits.
+	upper := z > 2.5
+	return invertTail(z, upper, start, func(s float64) (tail, logDensity, slope float64) {
 		x := math.Exp(s)
-		if z <= 0 {
-			return mathext.GammaIncReg(shape, x), shape*s - x - lgamma
+		if upper {
+			return mathext.GammaIncRegComp(shape, x), shape*s - x - lgamma, shape - x
 		}
-		return mathext.GammaIncRegComp(shape, x), shape*s - x - lgamma
+		return mathext.GammaIncReg(shape, x), shape*s - x - lgamma, shape - x
 	})
 }
 
 // logitBetaQuantile is logit x where P(Beta(a, b) ≤ x) = Φ(z).
 func logitBetaQuantile(z, a, b float64) float64 {
 	switch {
-	case min(a, b) > largeShape: // logit x is the difference of two log-gamma variables
-		ka, kb := logGammaCumulants(a), logGammaCumulants(b)
-		return math.Log(a/b) + cornishFisher(z, [5]float64{ka[0] - kb[0], ka[1] + kb[1], ka[2] - kb[2], ka[3] + kb[3], ka[4] - kb[4]})
+	case min(a, b) > largeShape:
+		return logitBetaSeries(z, a, b)
 	case dwarfs(b, a):
 		// −n·log(1 − x) is nearly Gamma(a); with this correction the error is O(n⁻⁴).
 		n, logG := b+(a-1)/2, logGammaQuantile(z, a)
@@ -63,6 +66,28 @@ func logitBetaQuantile(z, a, b float64) float64 {
 }
 
 func dwarfs(large, small float64) bool { return large > 1e3*(small+50) }
+
+// logGammaSeries is logGammaQuantile to within seriesError.
+func logGammaSeries(z, shape float64) float64 {
+	return math.Log(shape) + cornishFisher(z, logGammaCumulants(shape))
+}
+
+// logitBetaSeries is logitBetaQuantile to within seriesError of the smaller shape.
+// The logit is the difference of two log-gamma variables.
+func logitBetaSeries(z, a, b float64) float64 {
+	ka, kb := logGammaCumulants(a), logGammaCumulants(b)
+	return math.Log(a/b) + cornishFisher(z, [5]float64{ka[0] - kb[0], ka[1] + kb[1], ka[2] - kb[2], ka[3] + kb[3], ka[4] - kb[4]})
+}
+
+// seriesError is several times the first term that cornishFisher leaves out. It
+// is +Inf where the terms have stopped falling.
+func seriesError(z, shape float64) float64 {
+	size := (4 + z*z) / shape
+	if size > 1 {
+		return math.Inf(1)
+	}
+	return size * size * math.Sqrt(size) / 50
+}
 
 // logGammaCumulants are the first five of log(X/shape) for X ~ Gamma(shape, 1),
 // from the asymptotic series of the polygamma functions.
@@ -88,40 +113,49 @@ func lowerLogitBetaQuantile(z, a, b float64) float64 {
 		return leading
 	}
 	start := max(leading, math.Log(a/b)+z*math.Sqrt(1/a+1/b))
-	return invertTail(z, start, func(s float64) (tail, logDensity float64) {
-		logX, logRest := -softplus(-s), -softplus(s)
+	if seriesError(z, min(a, b)) < 1 {
+		start = logitBetaSeries(z, a, b)
+	}
+	return invertTail(z, false, start, func(s float64) (tail, logDensity, slope float64) {
+		shared := math.Log1p(math.Exp(-math.Abs(s)))
+		logX, logRest := min(s, 0)-shared, min(-s, 0)-shared
+		x := math.Exp(logX)
 		switch {
 		case logRest < tinyLog:
 			tail = -math.Expm1(b*logRest - lbeta - math.Log(b))
 		case s > 12: // x has rounded towards 1
 			tail = 1 - mathext.RegIncBeta(b, a, math.Exp(logRest))
 		default:
-			tail = mathext.RegIncBeta(a, b, math.Exp(logX))
+			tail = mathext.RegIncBeta(a, b, x)
 		}
-		return tail, a*logX + b*logRest - lbeta
+		return tail, a*logX + b*logRest - lbeta, a - (a+b)*x
 	})
 }
 
-func softplus(s float64) float64 { return max(s, 0) + math.Log1p(math.Exp(-math.Abs(s))) }
-
-// invertTail finds the s whose tail probability, the lower one if z ≤ 0, is
-// Φ(−|z|). It takes Newton steps on the tail's logarithm, inside a bracket.
-func invertTail(z, s float64, at func(s float64) (tail, logDensity float64)) float64 {
-	target, sign := logNormalCDF(-math.Abs(z)), 1.0
-	if z > 0 {
+// invertTail finds the s at which the distribution function is Φ(z), from its
+// upper tail or its lower one. It takes Halley's steps on the tail's logarithm,
+// inside a bracket. slope is the derivative of logDensity.
+func invertTail(z float64, upper bool, s float64, at func(s float64) (tail, logDensity, slope float64)) float64 {
+	sign := 1.0
+	if upper {
 		sign = -1
 	}
-	lo, hi := math.Inf(-1), math.Inf(1)
+	target, lo, hi := logNormalCDF(sign*z), math.Inf(-1), math.Inf(1)
 	for range 200 {
-		tail, logDensity := at(s)
-		excess := sign * (math.Log(tail) - target)
+		tail, logDensity, slope := at(s)
+		logTail := math.Log(tail)
+		excess, hazard := sign*(logTail-target), math.Exp(logDensity-logTail)
 		if excess > 0 {
 			hi = s
 		} else {
 			lo = s
 		}
-		step := -excess * math.Exp(math.Log(tail)-logDensity)
-		if math.Abs(excess) < 1e-9 {
+		step := -excess / hazard
+		bend := step * (slope - sign*hazard) / 2
+		if math.Abs(bend) < 0.5 {
+			step /= 1 + bend
+		}
+		if max(math.Abs(excess), math.Abs(bend), math.Abs(step)) < 1e-5 { // what is left is about its cube
 			return s + step
 		}
 		if reach := 1 + math.Abs(s)/2; !(math.Abs(step) < reach) {

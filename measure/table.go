@@ -19,7 +19,7 @@ type scoreTable struct {
 
 const (
 	tableReach = 8
-	panelWidth = 0.5
+	panelWidth = 0.25
 	panelTerms = 12
 )
 
@@ -38,7 +38,7 @@ func (t *scoreTable) at(z float64) float64 {
 				panel.series[k] += value * math.Cos(float64(k)*angle) * 2 / panelTerms
 			}
 		}
-		panel.converged = math.Abs(panel.series[panelTerms-1])+math.Abs(panel.series[panelTerms-2]) < 1e-12*(1+math.Abs(panel.series[0]))
+		panel.converged = math.Abs(panel.series[panelTerms-1])+math.Abs(panel.series[panelTerms-2]) < 1e-11*(1+math.Abs(panel.series[0]))
 	})
 	if !panel.converged {
 		return t.f(z)

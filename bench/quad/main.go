@@ -12,7 +12,7 @@ import (
 var runs = flag.Int("runs", 20, "repetitions of each case")
 
 func main() {
-	studies := map[string]func(){"genz": genzStudy, "other": other, "control": control, "sobolev": sobolev, "selection": selection, "stein": stein}
+	studies := map[string]func(){"genz": genzStudy, "other": other, "rough": rough, "control": control, "sobolev": sobolev, "selection": selection, "stein": stein}
 	flag.Parse()
 	study, ok := studies[flag.Arg(0)]
 	if !ok {

@@ -23,17 +23,20 @@ func repeated(dim int, d measure.Distribution) *measure.Joint {
 
 func step(x float64) float64 { return math.Copysign(0.5, x) + 0.5 }
 
+func normal(dim int) *measure.Joint { return repeated(dim, measure.Normal(0, 1)) }
+
+// A kind is a family of integrands, each with a random unit vector a and a random level c between 0.2 and 0.8.
+type kind struct {
+	name  string
+	joint *measure.Joint
+	g     func(x, a []float64, c float64) float64
+	exact func(a []float64, c float64) float64
+}
+
 // other measures Integrate on kinds of problem that Genz's families leave out.
-// Each takes a random unit vector a and a random level c between 0.2 and 0.8.
 func other() {
-	normal := func(dim int) *measure.Joint { return repeated(dim, measure.Normal(0, 1)) }
 	above := distuv.UnitNormal.Survival
-	cases := []struct {
-		name  string
-		joint *measure.Joint
-		g     func(x, a []float64, c float64) float64
-		exact func(a []float64, c float64) float64
-	}{
+	runKinds([]kind{
 		{"cosine of normals", normal(4),
 			func(x, a []float64, c float64) float64 { return math.Cos(c + floats.Dot(a, x)) },
 			func(_ []float64, c float64) float64 { return math.Cos(c) * math.Exp(-0.5) }},
@@ -73,11 +76,14 @@ func other() {
 				return p
 			},
 			func([]float64, float64) float64 { return 1 }},
-	}
+	})
+}
+
+func runKinds(kinds []kind) {
 	printHeader()
 	var all tally
 	for _, budget := range []int{256, 4096} {
-		for _, c := range cases {
+		for _, c := range kinds {
 			all.merge(runCase(c.name, c.joint, budget, func(seed uint64) (nestquad.Func, float64) {
 				rng := rand.New(rand.NewPCG(seed, 0))
 				a, level := normals(rng, len(c.joint.Bases()), 1), 0.2+0.6*rng.Float64()

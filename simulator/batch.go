@@ -1,21 +1,19 @@
 package simulator
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad/internal/table"
 	"github.com/nestquad/nestquad/simulator/internal/journal"
 )
-
-// planRows bounds the length of a plan's line in the journal.
-const planRows = 1024
 
 // A row is one evaluation.
 type row struct {
@@ -44,29 +42,6 @@ func (b *batch) dropRecorded() {
 	b.rows = slices.DeleteFunc(b.rows, func(r row) bool { return b.journal.Outputs(r.id) != nil })
 }
 
-// prepare computes the derived values and enters new rows in the journal.
-func (b *batch) prepare(ctx context.Context) (err error) {
-	if derive := b.config.Model.Derive; derive != nil {
-		if b.derived, err = derive(b.points); err != nil {
-			return err
-		}
-	}
-	unplanned := slices.DeleteFunc(slices.Clone(b.rows), func(r row) bool { return b.journal.Knows(r.id) })
-	for rows := range slices.Chunk(unplanned, planRows) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		plan := journal.Plan{IDs: idsOf(rows)}
-		for _, r := range rows {
-			plan.Seeds, plan.Points = append(plan.Seeds, r.seed), append(plan.Points, b.points.RawRowView(r.index))
-		}
-		if err := b.journal.AddPlan(plan); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // inputs returns the values of the model's columns for rows.
 func (b *batch) inputs(rows []row) *mat.Dense {
 	values := make([]float64, 0, len(rows)*len(b.columns))
@@ -83,28 +58,65 @@ func (b *batch) inputs(rows []row) *mat.Dense {
 	return mat.NewDense(len(rows), len(b.columns), values)
 }
 
-// request returns the CSV that a program reads.
-func (b *batch) request(rows []row) *bytes.Buffer {
-	var text bytes.Buffer
+// request returns the CSV that a program reads, and enters it in the journal if any row is new there.
+func (b *batch) request(rows []row) (string, error) {
+	const widestNumber = 25
+	var text strings.Builder
+	text.Grow(widestNumber * len(rows) * len(b.columns))
 	w := table.NewWriter(&text, b.columns...)
 	w.Matrix(b.inputs(rows))
-	_ = w.Flush() // a buffer takes everything
-	return &text
+	_ = w.Flush() // a Builder takes everything
+	if !slices.ContainsFunc(rows, func(r row) bool { return !b.journal.Knows(r.id) }) {
+		return text.String(), nil
+	}
+	return text.String(), b.journal.AddPlan(journal.Plan{IDs: idsOf(rows), Inputs: journal.CSV(text.String())})
 }
 
-// readReply returns the outputs in the CSV that a program wrote for n rows.
-func (s *Simulator) readReply(reply io.Reader, n int) (*mat.Dense, *fault) {
-	t, err := table.Read(reply, "its output", table.Options{Columns: s.config.Model.Outputs, Strict: true})
+// planAll enters the rows in the journal, for a route that makes no request of them.
+func (b *batch) planAll(ctx context.Context) error {
+	const rowsInALine = 1024
+	for rows := range slices.Chunk(b.rows, rowsInALine) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if _, err := b.request(rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readReply returns the outputs in the CSV that a program wrote for n rows, which are nil if only their number is known.
+func (s *Simulator) readReply(reply io.Reader, n int, rows []row) (*mat.Dense, *fault) {
+	t, err := table.Read(reply, "its output", table.Options{Columns: s.config.Model.Outputs, Strict: true, Key: seedColumn})
 	if cell, ok := errors.AsType[*table.CellError](err); ok && cell.Row <= n {
 		return nil, &fault{kind: notNumber, cause: err, at: cell.Row - 1}
 	}
-	if err != nil {
-		return nil, &fault{kind: misshapen, cause: errors.New(err.Error())} // the program's failure, not bad input
+	switch {
+	case err != nil:
+		err = errors.New(err.Error()) // the program's failure, not bad input
+	case t.Rows() != n:
+		err = fmt.Errorf("it must write one row for each row read, but read %d and wrote %d", n, t.Rows())
+	case reordered(rows, t.Keys):
+		err = errors.New("its column of seeds shows that it wrote the rows in another order than it read them; keep their order")
+	default:
+		return t.Data, nil
 	}
-	if t.Rows() != n {
-		return nil, &fault{kind: misshapen, cause: fmt.Errorf("it must write one row for each row read, but read %d and wrote %d", n, t.Rows())}
+	return nil, &fault{kind: misshapen, cause: err}
+}
+
+// reordered reports whether a program has echoed the seeds of rows in another
+// order, as after a sort or a join. Seeds that it has rounded or replaced prove nothing.
+func reordered(rows []row, echoed []table.Key) bool {
+	if len(rows) != len(echoed) {
+		return false
 	}
-	return t.Data, nil
+	sent, back := make([]float64, len(rows)), make([]float64, len(rows))
+	for i, r := range rows {
+		sent[i] = float64(r.seed)
+		back[i], _ = strconv.ParseFloat(echoed[i].Text, 64) // 0 is no seed
+	}
+	return !slices.Equal(sent, back) && slices.Equal(slices.Sorted(slices.Values(sent)), slices.Sorted(slices.Values(back)))
 }
 
 // record makes finite outputs durable.

@@ -37,6 +37,9 @@ func (h ByHand) connect(_ context.Context, c *Config) (runner, error) {
 }
 
 func (h ByHand) run(ctx context.Context, b *batch) error {
+	if err := b.planAll(ctx); err != nil {
+		return err
+	}
 	header := slices.Concat([]string{idColumn}, b.columns, b.config.Model.Outputs)
 	var sheet bytes.Buffer // an interrupted run hands out no part of it
 	w, cells := table.NewWriter(&sheet, header...), make([]any, len(header))
@@ -78,13 +81,13 @@ func Tell(journalPath string, results io.Reader, source string, replace bool) (r
 	if j.Header.Simulator != (ByHand{}).name() {
 		return Receipt{}, nestquad.BadInput("the journal %s belongs to the simulator %q, not to a run by hand", journalPath, j.Header.Simulator)
 	}
-	t, keys, err := table.ReadKeyed(results, source, idColumn, j.Header.Outputs)
+	t, err := table.Read(results, source, table.Options{Columns: j.Header.Outputs, Key: idColumn})
 	if err != nil {
 		return Receipt{}, err
 	}
 	var news journal.Results
 	firstRow := map[journal.ID]int{}
-	for i, key := range keys {
+	for i, key := range t.Keys {
 		var id journal.ID
 		if id.UnmarshalText([]byte(key.Text)) != nil || !j.Knows(id) {
 			return Receipt{}, nestquad.BadInput("%s, line %d: the journal %s never asked for the row %.40q; keep the column %s as it was written",
@@ -93,7 +96,7 @@ func Tell(journalPath string, results io.Reader, source string, replace bool) (r
 		outputs, known := t.Data.RawRowView(i), j.Outputs(id)
 		if first, ok := firstRow[id]; ok {
 			if !slices.Equal(outputs, t.Data.RawRowView(first)) {
-				return Receipt{}, nestquad.BadInput("%s: lines %d and %d give different outputs for the row %s", source, keys[first].Line, key.Line, id)
+				return Receipt{}, nestquad.BadInput("%s: lines %d and %d give different outputs for the row %s", source, t.Keys[first].Line, key.Line, id)
 			}
 			continue
 		}

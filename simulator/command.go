@@ -65,7 +65,11 @@ func (p *processes) run(ctx context.Context, b *batch) error {
 // finish records outputs for all of c, trying again as far as that is allowed.
 func (p *processes) finish(ctx context.Context, b *batch, q *queue, c chunk) error {
 	start := time.Now()
-	outputs, f := p.try(ctx, b, c.rows)
+	request, err := b.request(c.rows)
+	if err != nil {
+		return err
+	}
+	outputs, f := p.try(ctx, b, c.rows, request)
 	if f == nil {
 		q.observe(len(c.rows), time.Since(start))
 		return b.record(idsOf(c.rows), outputs)
@@ -85,18 +89,18 @@ func (p *processes) finish(ctx context.Context, b *batch, q *queue, c chunk) err
 	return verdict
 }
 
-func (p *processes) try(ctx context.Context, b *batch, rows []row) (outputs *mat.Dense, f *fault) {
+func (p *processes) try(ctx context.Context, b *batch, rows []row, request string) (outputs *mat.Dense, f *fault) {
 	ctx, cancel := b.config.limit(ctx)
 	defer cancel(nil)
 	const slack, perRow = 64 << 20, 64 << 10
 	stdout, stderr := &limitedBuffer{room: slack + perRow*int64(len(rows)), overflow: cancel}, &tail{}
-	err := child.Run(ctx, p.command, b.request(rows), stdout, stderr)
+	err := child.Run(ctx, p.command, strings.NewReader(request), stdout, stderr)
 	if errors.Is(err, exec.ErrWaitDelay) && bytes.HasSuffix(stdout.text.Bytes(), []byte("\n")) {
 		err = nil // a background process held the output open, but its last row is whole
 	}
 	if err != nil || stdout.room < 0 {
 		f = &fault{kind: crashed, cause: cmp.Or(context.Cause(ctx), err)}
-	} else if outputs, f = b.readReply(&stdout.text, len(rows)); f == nil {
+	} else if outputs, f = b.readReply(&stdout.text, len(rows), rows); f == nil {
 		return outputs, nil
 	}
 	f.stderr = stderr.String()

@@ -26,6 +26,7 @@ func TestNoDeadlock(t *testing.T) {
 	for name, command := range map[string]Command{
 		"streams":          program(""),
 		"buffers":          `input=$(cat); echo "$input" | ` + program(""),
+		"echoes the seeds": `awk -F, 'NR == 1 { print "value,noise,seed"; next } { printf "%.17g,%s,%s\n", $3 * $4, $5, $5 }'`,
 		"floods stderr":    `head -c 3000000 /dev/zero >&2; ` + program(`print > "/dev/stderr"`),
 		"leaves a process": `sleep 600 & ` + program(""),
 	} {
@@ -81,6 +82,7 @@ func TestUnusablePrograms(t *testing.T) {
 		"echo value; echo 1":         `no column "noise"`,
 		"echo value,noise; yes 1,2":  "far more than",
 		"echo value,noise; echo 1,2": "read 2 and wrote 1",
+		"read _; echo value,noise,k,sum,seed; sort -r": "in another order",
 	} {
 		_, _, err := evaluate(t, Config{Route: command}, testPoints(3))
 		checkError(t, err, false, want)

@@ -127,7 +127,7 @@ func (s *Simulator) Outputs() int { return len(s.config.Model.Outputs) }
 
 // Evaluate implements [nestquad.Integrand]. It evaluates only the rows that the
 // journal lacks. A failure of the simulator itself is an [*Error].
-func (s *Simulator) Evaluate(ctx context.Context, dst, points *mat.Dense) error {
+func (s *Simulator) Evaluate(ctx context.Context, dst, points *mat.Dense) (err error) {
 	n, width := points.Dims()
 	if width != len(s.config.Model.Variables) {
 		panic(mat.ErrShape)
@@ -144,8 +144,10 @@ func (s *Simulator) Evaluate(ctx context.Context, dst, points *mat.Dense) error 
 	b.dropRecorded()
 	s.count(Totals{Requested: n, Reused: n - len(b.rows)})
 	if len(b.rows) > 0 {
-		if err := b.prepare(ctx); err != nil {
-			return err
+		if derive := s.config.Model.Derive; derive != nil {
+			if b.derived, err = derive(points); err != nil {
+				return err
+			}
 		}
 		if err := s.runner.run(ctx, b); err != nil {
 			return err

@@ -69,7 +69,11 @@ func (c *cluster) submit(ctx context.Context, b *batch, chunks []chunk) error {
 		return err
 	}
 	for task, chunk := range chunks {
-		if err := os.WriteFile(a.file(task, "in"), b.request(chunk.rows).Bytes(), 0o666); err != nil {
+		request, err := b.request(chunk.rows)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(a.file(task, "in"), []byte(request), 0o666); err != nil {
 			return err
 		}
 	}
@@ -157,7 +161,11 @@ func (a *array) result(b *batch, task int) (*mat.Dense, *fault) {
 		return nil, &fault{kind: crashed, cause: err}
 	}
 	defer reply.Close() //nolint:errcheck // only read
-	return b.readReply(reply, len(a.Tasks[task]))
+	var rows []row
+	if a.chunks != nil {
+		rows = a.chunks[task].rows
+	}
+	return b.readReply(reply, len(a.Tasks[task]), rows)
 }
 
 func (a *array) accept(b *batch, p *pace, task int, outputs *mat.Dense) error {

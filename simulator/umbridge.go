@@ -141,6 +141,9 @@ func (s *server) match(sizes []int, theirs, ours string, names []string) error {
 }
 
 func (s *server) run(ctx context.Context, b *batch) error {
+	if err := b.planAll(ctx); err != nil {
+		return err
+	}
 	defer s.client.CloseIdleConnections()
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(b.config.Jobs)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/internal/table"
@@ -45,7 +45,7 @@ func TestIntegrateReweightsStanOutput(t *testing.T) {
 		}
 	}
 	written, err := table.ReadFile(weights, table.Options{})
-	if err != nil || written.Rows() != 300 || math.Abs(floats.Sum(written.Column(1))-1) > 1e-6 {
+	if err != nil || written.Rows() != 300 || math.Abs(mat.Sum(written.Data.ColView(1))-1) > 1e-6 {
 		t.Errorf("weights: %v", err)
 	}
 	wantRefusal(t, "exists", "integrate", "--samples", samples, "--weights", samples)

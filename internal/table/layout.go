@@ -27,13 +27,14 @@ type layout struct {
 // the wanted names or, failing that, the one that yields the most numbers.
 func findLayout(source string, sample []line, comment line, opt Options) (*layout, error) {
 	var candidates []*layout
+	needed := opt.needed()
 	for _, separator := range separators(sample, opt.Strict) {
 		l := &layout{source: source, separator: separator, lines: sample}
 		s := splitter{separator: separator}
 		for i, line := range sample {
 			l.rows = append(l.rows, slices.Clone(s.split(line.text)))
 			lacks := func(name string) bool { return matches(l.rows[i], name) == nil }
-			if len(opt.Columns) > 0 && !slices.ContainsFunc(opt.Columns, lacks) && !l.isTitle(i) {
+			if len(needed) > 0 && !slices.ContainsFunc(needed, lacks) && !l.isTitle(i) {
 				l.header, l.start = l.rows[i], i+1
 				for _, line := range sample[i+1 : min(i+4, len(sample))] { // enough to tell row names
 					l.rows = append(l.rows, slices.Clone(s.split(line.text)))

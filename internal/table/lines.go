@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -34,6 +35,7 @@ type lineReader struct {
 	scanner *bufio.Scanner
 	number  int
 	comment line // the latest
+	notUTF8 int  // the first such line, or 0
 	err     error
 }
 
@@ -74,6 +76,9 @@ func (r *lineReader) next() (line, bool) {
 		if strings.HasPrefix(l.text, "#") && !hashCell().MatchString(l.text) || strings.HasPrefix(l.text, "```") {
 			r.comment = l
 			continue
+		}
+		if r.notUTF8 == 0 && !utf8.ValidString(l.text) {
+			r.notUTF8 = l.number
 		}
 		if opensQuote(l.text) {
 			r.closeQuote(&l)

@@ -3,9 +3,11 @@ package table
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -22,6 +24,23 @@ type Options struct {
 	// empty row that data follow is a *CellError, and is not skipped. The caller
 	// checks the number of rows.
 	Strict bool
+	// Key, with Columns, names a column whose text goes to Table.Keys. A Strict
+	// table may lack it. Any other is a form that a person fills in: it must have
+	// the key, and its rows in which all the Columns are still empty are left out.
+	Key string
+	// Lenient is for a caller that reads Table.Data only through Select. A cell
+	// that holds no finite number is then an error only if its column is selected.
+	Lenient bool
+}
+
+func (o Options) isForm() bool { return o.Key != "" && !o.Strict }
+
+// needed lists the names that the header must hold.
+func (o Options) needed() []string {
+	if o.isForm() {
+		return slices.Concat(o.Columns, []string{o.Key})
+	}
+	return o.Columns
 }
 
 // ReadFile reads the table at path.
@@ -39,10 +58,10 @@ func ReadFile(path string, opt Options) (*Table, error) {
 		return nil, nestquad.BadInput("%s is a folder; name a CSV file", path)
 	}
 	r := reader{opt: opt, lines: newLineReader(file, path)}
-	if info.Mode().IsRegular() && info.Size() > 2*MaxRows {
+	if info.Mode().IsRegular() && info.Size() > 2*maxRows {
 		// Counting is cheap: it refuses too long a file at once, and sizes the matrix.
 		rows := countRows(newLineReader(io.NewSectionReader(file, 0, info.Size()), path))
-		if rows > MaxRows+sampleLines {
+		if rows > maxRows+sampleLines {
 			return nil, tooManyRows(path)
 		}
 		r.capacity = func(columns int) int { return min(rows*columns, int(info.Size()/2)) }
@@ -56,7 +75,7 @@ func Read(r io.Reader, source string, opt Options) (*Table, error) {
 }
 
 func countRows(lines *lineReader) (rows int) {
-	for rows <= MaxRows+sampleLines && lines.scanner.Scan() {
+	for rows <= maxRows+sampleLines && lines.scanner.Scan() {
 		if text := lines.scanner.Bytes(); len(text) > 0 && text[0] != '#' {
 			rows++
 		}
@@ -65,7 +84,7 @@ func countRows(lines *lineReader) (rows int) {
 }
 
 func tooManyRows(source string) error {
-	return nestquad.BadInput("%s has more than %d rows, which is the limit", source, MaxRows)
+	return nestquad.BadInput("%s has more than %d rows, which is the limit", source, maxRows)
 }
 
 type reader struct {
@@ -77,6 +96,7 @@ type reader struct {
 	splitter
 	header   []string
 	columns  []int // of the header, to read
+	key      int   // of the header, or -1
 	unnamed  []int // of the header, which must stay empty
 	data     []float64
 	rows     int
@@ -85,7 +105,20 @@ type reader struct {
 }
 
 func (r *reader) read() (*Table, error) {
-	r.Source = r.lines.source
+	t, err := r.readRows()
+	return t, r.blameEncoding(err)
+}
+
+// blameEncoding adds what may be the cause of err. Where another encoding does no harm, as in a title, it is no fault.
+func (r *reader) blameEncoding(err error) error {
+	if err == nil || r.lines.notUTF8 == 0 {
+		return err
+	}
+	return fmt.Errorf(`%w; line %d is not UTF-8 text, so save the file as "CSV UTF-8"`, err, r.lines.notUTF8)
+}
+
+func (r *reader) readRows() (*Table, error) {
+	r.Source, r.key = r.lines.source, -1
 	sample, comment, err := r.sample()
 	if err != nil {
 		return nil, err
@@ -98,7 +131,7 @@ func (r *reader) read() (*Table, error) {
 	if err := r.chooseColumns(layout); err != nil {
 		return nil, err
 	}
-	if r.capacity != nil {
+	if r.faults = make([]error, len(r.columns)); r.capacity != nil {
 		r.data = make([]float64, 0, r.capacity(len(r.columns)))
 	}
 	for _, l := range sample[layout.start:] {
@@ -122,7 +155,8 @@ func (r *reader) sample() (sample []line, comment line, err error) {
 			break
 		}
 		if strings.HasPrefix(l.text, "PK\x03\x04") || strings.IndexByte(l.text, 0) >= 0 {
-			return nil, line{}, nestquad.BadInput("%s is not a text file; save it as CSV (UTF-8)", r.Source)
+			r.lines.notUTF8 = 0 // this message says it all
+			return nil, line{}, nestquad.BadInput(`%s is a workbook, or other data that is not UTF-8 text; save it as "CSV UTF-8"`, r.Source)
 		}
 		if strings.Trim(l.text, " ,;\t") != "" {
 			if filled++; filled == 1 {
@@ -139,11 +173,17 @@ func (r *reader) sample() (sample []line, comment line, err error) {
 	return sample, comment, r.lines.err
 }
 
-func (r *reader) chooseColumns(l *layout) (err error) {
+func (r *reader) chooseColumns(l *layout) error {
 	if len(r.opt.Columns) > 0 {
-		r.Names = slices.Clone(r.opt.Columns)
-		r.columns, err = findAll(r.Source, r.header, r.Names)
-		return err
+		found, err := findAll(r.Source, r.header, r.opt.needed())
+		if err != nil {
+			return err
+		}
+		r.Names, r.columns = slices.Clone(r.opt.Columns), found[:len(r.opt.Columns)]
+		if keys := matches(r.header, r.opt.Key); r.opt.Key != "" && len(keys) == 1 {
+			r.key = keys[0]
+		}
+		return nil
 	}
 	for j, name := range r.header {
 		switch {
@@ -152,6 +192,8 @@ func (r *reader) chooseColumns(l *layout) (err error) {
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: column %q holds text and is left out", r.Source, name))
 		case name == "":
 			r.unnamed = append(r.unnamed, j)
+		case !utf8.ValidString(name):
+			return nestquad.BadInput("%s: the name of column %d, %.40q, cannot be read", r.Source, j+1, name)
 		default:
 			r.columns, r.Names = append(r.columns, j), append(r.Names, name)
 		}
@@ -176,17 +218,26 @@ func (r *reader) addRow(l line) error {
 	if slices.Equal(cells, r.header) && !isValue(cells[len(cells)-1]) { // files joined end to end
 		return nil
 	}
+	if r.opt.isForm() && !slices.ContainsFunc(r.columns, func(j int) bool { return cellAt(cells, j) != "" }) {
+		return nil
+	}
 	if err := r.checkShape(l.number, cells); err != nil {
 		return err
 	}
+	if r.key >= 0 {
+		r.Keys = append(r.Keys, Key{strings.Clone(cellAt(cells, r.key)), l.number})
+	}
 	for k, j := range r.columns {
-		cell := ""
-		if j < len(cells) {
-			cell = cells[j]
-		}
+		cell := cellAt(cells, j)
 		n, ok := parseNumber(cell)
-		if !ok {
+		switch {
+		case ok:
+		case !r.opt.Lenient:
 			return r.cellError(l.number, k, cell)
+		default:
+			if n = (number{value: math.NaN()}); r.faults[k] == nil {
+				r.faults[k] = r.blameEncoding(r.cellError(l.number, k, cell))
+			}
 		}
 		if use := r.marks.use(n.mark); n.ambiguous {
 			if use.ambiguous = append(use.ambiguous, len(r.data)); use.doubt == nil {
@@ -201,8 +252,15 @@ func (r *reader) addRow(l line) error {
 	return nil
 }
 
+func cellAt(cells []string, j int) string {
+	if j < len(cells) {
+		return cells[j]
+	}
+	return ""
+}
+
 func (r *reader) checkShape(line int, cells []string) error {
-	if r.rows == MaxRows {
+	if r.rows == maxRows {
 		return tooManyRows(r.Source)
 	}
 	if len(cells) > len(r.header) {
@@ -236,7 +294,9 @@ func (r *reader) finish() (*Table, error) {
 	if r.lines.err != nil {
 		return nil, r.lines.err
 	}
-	if r.rows == 0 {
+	if r.rows == 0 && r.opt.isForm() {
+		return nil, nestquad.BadInput("%s has no row in which %q are filled in", r.Source, r.Names)
+	} else if r.rows == 0 {
 		return nil, nestquad.BadInput("%s has a header but no rows", r.Source)
 	}
 	if err := r.marks.settle(r.data, r.separator); err != nil {
@@ -249,55 +309,4 @@ func (r *reader) finish() (*Table, error) {
 		t.renameRepeats()
 	}
 	return &t, nil
-}
-
-// dropRowNumbers leaves out a first column that counts the rows, from 0 or 1,
-// which would otherwise pass for a parameter or an option.
-func (t *Table) dropRowNumbers() {
-	const beyondChance = 20 // rows
-	named := slices.Contains([]string{"id", "row", "run", "sim", "simulation", "iter", "iteration", "index", "#", "...1"}, fold(t.Names[0]))
-	first := t.Data.At(0, 0)
-	if len(t.Names) == 1 || first != 0 && first != 1 || !named && t.Rows() < beyondChance {
-		return
-	}
-	for i := range t.Rows() {
-		if t.Data.At(i, 0) != first+float64(i) {
-			return
-		}
-	}
-	t.Notes = append(t.Notes, fmt.Sprintf("%s: column %q numbers the rows and is left out", t.Source, t.Names[0]))
-	rest := make([]int, len(t.Names)-1)
-	for k := range rest {
-		rest[k] = k + 1
-	}
-	t.Names, t.Data = t.Names[1:], t.gather(rest)
-}
-
-// renameRepeats numbers the columns that share a name: a.1, a.2. The first
-// keeps the bare name only if all hold the same values, so that it is not ambiguous.
-func (t *Table) renameRepeats() {
-	places := map[string][]int{}
-	for j, name := range t.Names {
-		places[name] = append(places[name], j)
-	}
-	noted := false
-	for j, name := range slices.Clone(t.Names) {
-		group := places[name]
-		if len(group) < 2 || group[0] != j {
-			continue
-		}
-		if first := t.Column(j); !slices.ContainsFunc(group[1:], func(k int) bool { return !slices.Equal(first, t.Column(k)) }) {
-			group = group[1:]
-		}
-		suffix := 0
-		for _, k := range group {
-			for taken := true; taken; _, taken = places[t.Names[k]] {
-				suffix++
-				t.Names[k] = fmt.Sprintf("%s.%d", name, suffix)
-			}
-		}
-		if !noted {
-			t.Notes, noted = append(t.Notes, fmt.Sprintf("%s: columns that share a name are numbered, as in %q", t.Source, t.Names[group[0]])), true
-		}
-	}
 }

@@ -9,13 +9,14 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
 )
 
-// MaxRows is the most rows that a table may have.
-const MaxRows = 5_000_000
+// maxRows is the most rows that a table may have.
+const maxRows = 5_000_000
 
 // A Table is a matrix of finite numbers with at least one row, and a distinct
 // name for each column.
@@ -25,16 +26,24 @@ type Table struct {
 	Data   *mat.Dense
 	// Notes says which columns were left out or renamed. Show them as warnings.
 	Notes []string
+	Keys  []Key // for each row, if Options.Key names a column
+
+	faults []error // for each column, the first cell that Options.Lenient let pass
+}
+
+// A Key is the text that identifies a row, and the line that it stands on.
+type Key struct {
+	Text string
+	Line int
 }
 
 // Rows is the number of rows.
 func (t *Table) Rows() int { return t.Data.RawMatrix().Rows }
 
-// Column returns a copy of column j.
-func (t *Table) Column(j int) []float64 { return mat.Col(nil, j, t.Data) }
+func (t *Table) column(j int) []float64 { return mat.Col(nil, j, t.Data) }
 
 // Index finds a column by its exact name or, failing that, by the only name
-// that differs from it in letter case, spaces or underscores.
+// that differs from it in letter case, spaces, underscores or the encoding of accents.
 func (t *Table) Index(name string) (int, error) { return find(t.Source, t.Names, name) }
 
 // Select returns a copy of the named columns, of which there is at least one.
@@ -42,6 +51,11 @@ func (t *Table) Select(names ...string) (*mat.Dense, error) {
 	columns, err := findAll(t.Source, t.Names, names)
 	if err != nil {
 		return nil, err
+	}
+	for _, j := range columns {
+		if t.faults[j] != nil {
+			return nil, t.faults[j]
+		}
 	}
 	return t.gather(columns), nil
 }
@@ -141,7 +155,7 @@ func fold(name string) string {
 			return -1
 		}
 		return unicode.ToLower(c)
-	}, name)
+	}, norm.NFC.String(name))
 }
 
 // listNames lists some names, first those that begin as near does.

@@ -24,31 +24,32 @@ func readText(text string, opt Options) (*Table, error) {
 
 // spellings all hold the same table.
 var spellings = map[string]string{
-	"plain":            "a,b\n1234.5,-2\n0.25,4\n",
-	"crlf":             "a,b\r\n1234.5,-2\r\n0.25,4",
-	"cr":               "a,b\r1234.5,-2\r0.25,4\r",
-	"crcrlf":           "a,b\r\r\n1234.5,-2\r\r\n0.25,4\r\r\n",
-	"bom":              "\ufeffa,b\n1234.5,-2\n0.25,4\n",
-	"utf16":            "\xff\xfe" + strings.Join(strings.Split("a\tb\n1234.5\t-2\n0.25\t4\n", ""), "\x00") + "\x00",
-	"write.csv":        "\"\",\"a\",\"b\"\n\"1\",1234.5,-2\n\"2\",0.25,4\n",
-	"write.csv2":       "\"\";\"a\";\"b\"\n\"1\";1234,5;-2\n\"2\";0,25;4\n",
-	"write.table":      "\"a\" \"b\"\n\"1\" 1234.5 -2\n\"2\" 0.25 4\n",
-	"short header":     "a,b\n1,1234.5,-2\n2,0.25,4\n",
-	"pandas":           ",a,b\n0,1234.5,-2\n1,0.25,4\n",
-	"aligned":          "     a   b\n1234.5  -2\n  0.25   4\n",
-	"title":            "My results, final\n\nRuns:,2\n\na,b\n1234.5,-2\n\n  \n0.25,4\n,\n,\n",
-	"stan":             "# model = \"m\n# seed = 1\na,b\n# Adaptation\n# 0.5, 0.7\n1234.5,-2\n0.25,4\n#\n# Elapsed\n",
-	"joined":           "a,b\n1234.5,-2\na,b\n0.25,4\n",
-	"spaces":           "\"a\" , \"b\" \n1234.5, -2,\n0.25, 4,\n",
-	"thousands":        "a,b\n\"1,234.5\",-2\n0.25,4\n",
-	"thousands points": "a;b\n1.234,5;-2\n0,25;4\n",
-	"thousands spaces": "a\tb\n1\u00a0234,5\t−2\n0,25\t４\n",
-	"formatted":        "a,b\n\"£1,234.50\",(2)\n25%,$4\n",
-	"sep":              "sep=;\na;b\n1234.5;-2\n0.25;4\n",
-	"text column":      "note,a,b\n\"one; two,\nthree\",1234.5,-2\nfour,0.25,4\n",
-	"row numbers":      "Sim,a,b\n1,1234.5,-2\n2,0.25,4\n",
-	"fence":            "```csv\na,b\n1234.5,-2\n0.25,4\n```\n",
-	"gap":              "a,,b\n1234.5,,-2\n0.25,,4\n",
+	"plain":              "a,b\n1234.5,-2\n0.25,4\n",
+	"Windows-1252 title": "PSA \x96 base case\na,b\n1234.5,-2\n0.25,4\n",
+	"crlf":               "a,b\r\n1234.5,-2\r\n0.25,4",
+	"cr":                 "a,b\r1234.5,-2\r0.25,4\r",
+	"crcrlf":             "a,b\r\r\n1234.5,-2\r\r\n0.25,4\r\r\n",
+	"bom":                "\ufeffa,b\n1234.5,-2\n0.25,4\n",
+	"utf16":              "\xff\xfe" + strings.Join(strings.Split("a\tb\n1234.5\t-2\n0.25\t4\n", ""), "\x00") + "\x00",
+	"write.csv":          "\"\",\"a\",\"b\"\n\"1\",1234.5,-2\n\"2\",0.25,4\n",
+	"write.csv2":         "\"\";\"a\";\"b\"\n\"1\";1234,5;-2\n\"2\";0,25;4\n",
+	"write.table":        "\"a\" \"b\"\n\"1\" 1234.5 -2\n\"2\" 0.25 4\n",
+	"short header":       "a,b\n1,1234.5,-2\n2,0.25,4\n",
+	"pandas":             ",a,b\n0,1234.5,-2\n1,0.25,4\n",
+	"aligned":            "     a   b\n1234.5  -2\n  0.25   4\n",
+	"title":              "My results, final\n\nRuns:,2\n\na,b\n1234.5,-2\n\n  \n0.25,4\n,\n,\n",
+	"stan":               "# model = \"m\n# seed = 1\na,b\n# Adaptation\n# 0.5, 0.7\n1234.5,-2\n0.25,4\n#\n# Elapsed\n",
+	"joined":             "a,b\n1234.5,-2\na,b\n0.25,4\n",
+	"spaces":             "\"a\" , \"b\" \n1234.5, -2,\n0.25, 4,\n",
+	"thousands":          "a,b\n\"1,234.5\",-2\n0.25,4\n",
+	"thousands points":   "a;b\n1.234,5;-2\n0,25;4\n",
+	"thousands spaces":   "a\tb\n1\u00a0234,5\t−2\n0,25\t４\n",
+	"formatted":          "a,b\n\"£1,234.50\",(2)\n25%,$4\n",
+	"sep":                "sep=;\na;b\n1234.5;-2\n0.25;4\n",
+	"text column":        "note,a,b\n\"one; two,\nthree\",1234.5,-2\nfour,0.25,4\n",
+	"row numbers":        "Sim,a,b\n1,1234.5,-2\n2,0.25,4\n",
+	"fence":              "```csv\na,b\n1234.5,-2\n0.25,4\n```\n",
+	"gap":                "a,,b\n1234.5,,-2\n0.25,,4\n",
 }
 
 func TestSpellings(t *testing.T) {
@@ -110,7 +111,10 @@ func TestErrorsNameThePlace(t *testing.T) {
 		",a\n1,2\n2,4\nMean,3\n":       "summary",
 		"a,b\n1,2 kg\n3,4 kg\n":        `"2 kg" is not a number`,
 		"a,b\n1,1e999\n":               `"1e999"`,
-		"PK\x03\x04 a zipped workbook": "save it as CSV",
+		"PK\x03\x04 a zipped workbook": "save it as \"CSV UTF-8",
+		"co\xfbt,b\n1,2\n":             "line 1 is not UTF-8",
+		"a,b\n\xa31,\xa32\n":           "line 2 is not UTF-8",
+		"a\x00,\x00b\x00":              "not UTF-8",
 	} {
 		_, err := readText(text, Options{})
 		if !errors.Is(err, nestquad.ErrBadInput) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "t.csv") {
@@ -130,7 +134,7 @@ func TestStrict(t *testing.T) {
 	if _, err := readText("y\n1,5\n2,5\n", opt); err == nil {
 		t.Error("two cells were read as one number")
 	}
-	if got, err := readText("Loading y now\nnote,Y\nNA,1\nx,2\n\n", opt); err != nil || !slices.Equal(got.Column(0), []float64{1, 2}) {
+	if got, err := readText("Loading y now\nnote,Y\nNA,1\nx,2\n\n", opt); err != nil || !slices.Equal(got.column(0), []float64{1, 2}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	if _, err := readText("a,b\n1,2\n", opt); err == nil || !strings.Contains(err.Error(), `no column "y"; its columns are ["a" "b"]`) {
@@ -138,9 +142,22 @@ func TestStrict(t *testing.T) {
 	}
 }
 
+func TestLenientFaultsWaitForSelect(t *testing.T) {
+	got, err := readText("id,a,b\n1,5,6\n2,7,NA\n", Options{Lenient: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a, err := got.Select("a"); err != nil || a.At(1, 0) != 7 {
+		t.Errorf("got %v, %v", a, err)
+	}
+	if _, err := got.Select("a", "b"); !errors.Is(err, nestquad.ErrBadInput) || !strings.Contains(err.Error(), `line 3 (row 2), column "b"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestIndex(t *testing.T) {
-	table := Table{Names: []string{"cost", "Cost", "Status Quo"}}
-	for name, want := range map[string]int{"cost": 0, "Cost": 1, "status quo": 2, "status_quo": 2, "COST": -1, "other": -1} {
+	table := Table{Names: []string{"cost", "Cost", "Status Quo", "cou\u0302t"}}
+	for name, want := range map[string]int{"cost": 0, "Cost": 1, "status quo": 2, "status_quo": 2, "coût": 3, "COST": -1, "other": -1} {
 		if got, err := table.Index(name); (err != nil) != (want < 0) || err == nil && got != want {
 			t.Errorf("%s: got %d, %v", name, got, err)
 		}
@@ -156,7 +173,7 @@ func TestSameRows(t *testing.T) {
 
 func TestRowLimit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "long.csv")
-	if err := os.WriteFile(path, []byte("a\n"+strings.Repeat("1\n", MaxRows+100)), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte("a\n"+strings.Repeat("1\n", maxRows+100)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := ReadFile(path, Options{}); !errors.Is(err, nestquad.ErrBadInput) || !strings.Contains(err.Error(), "limit") {
@@ -188,7 +205,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, opt := range []Options{{}, {Columns: []string{"a"}, Strict: true}} {
+		for _, opt := range []Options{{}, {Lenient: true}, {Columns: []string{"a"}, Key: "b"}, {Columns: []string{"a"}, Key: "b", Strict: true}} {
 			got, err := readText(text, opt)
 			if err != nil && !errors.Is(err, nestquad.ErrBadInput) {
 				t.Fatalf("%v is not bad input", err)
@@ -223,8 +240,8 @@ func BenchmarkRead(b *testing.B) {
 func ExampleRead() {
 	t, _ := Read(strings.NewReader("Costs, 2027\n\nSoC;Novel\n1502,9;3331,5\n1556,1;3399\n"), "costs.csv", Options{})
 	j, _ := t.Index("novel")
-	fmt.Println(t.Names, t.Column(j))
-	// Output: [SoC Novel] [3331.5 3399]
+	fmt.Println(t.Names, t.Data.At(0, j))
+	// Output: [SoC Novel] 3331.5
 }
 
 func ExampleSplitNames() {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bufio"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -16,11 +17,13 @@ import (
 type Writer struct {
 	csv    *csv.Writer
 	record []string
+	to     *bufio.Writer // under csv
 }
 
 // NewWriter returns a Writer that has written the header.
 func NewWriter(w io.Writer, header ...string) *Writer {
-	t := &Writer{csv: csv.NewWriter(w)}
+	to := bufio.NewWriter(w)
+	t := &Writer{csv: csv.NewWriter(to), to: to}
 	for _, name := range header {
 		t.record = append(t.record, inert(name))
 	}
@@ -36,7 +39,7 @@ func (w *Writer) Row(cells ...any) {
 		switch v := cell.(type) {
 		case nil:
 		case float64:
-			text = formatNumber(v)
+			text = string(appendNumber(nil, v))
 		case int, int64, uint64:
 			text = fmt.Sprint(v)
 		default:
@@ -47,20 +50,24 @@ func (w *Writer) Row(cells ...any) {
 	w.endRow()
 }
 
-// Matrix writes the rows of m.
+// Matrix writes the rows of m. Numbers need no quotes, so they bypass the CSV writer.
 func (w *Writer) Matrix(m *mat.Dense) {
+	w.csv.Flush()
+	var line []byte
 	for i := range m.RawMatrix().Rows {
+		line = line[:0]
 		for _, v := range m.RawRowView(i) {
-			w.record = append(w.record, formatNumber(v))
+			line = append(appendNumber(line, v), ',')
 		}
-		w.endRow()
+		line[len(line)-1] = '\n'
+		_, _ = w.to.Write(line) // the error stays for Flush
 	}
 }
 
 // Flush writes what is buffered, and returns the first error of any write.
 func (w *Writer) Flush() error {
 	w.csv.Flush()
-	return w.csv.Error()
+	return w.to.Flush()
 }
 
 func (w *Writer) endRow() {
@@ -68,12 +75,12 @@ func (w *Writer) endRow() {
 	w.record = w.record[:0]
 }
 
-// formatNumber writes whole numbers without an exponent, so that seeds and counts read as integers.
-func formatNumber(v float64) string {
+// appendNumber writes whole numbers without an exponent, so that seeds and counts read as integers.
+func appendNumber(text []byte, v float64) []byte {
 	if v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
-		return strconv.FormatInt(int64(v), 10)
+		return strconv.AppendInt(text, int64(v), 10)
 	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
+	return strconv.AppendFloat(text, v, 'g', -1, 64)
 }
 
 // inert puts an apostrophe before text that a spreadsheet would evaluate.

@@ -67,16 +67,15 @@ func (h Header) difference(want Header) string {
 
 // A Plan lists rows that are about to be evaluated.
 type Plan struct {
-	IDs    []ID    `json:"ids"`
-	Seeds  []int32 `json:"seeds"`
-	Points Points  `json:"points"`
+	IDs    []ID `json:"ids"`
+	Inputs CSV  `json:"inputs"`
 }
 
-// Points are written for people and other programs. A replay computes them afresh.
-type Points [][]float64
+// CSV is what a simulator reads, kept for people and other programs. A replay computes it afresh.
+type CSV string
 
-// UnmarshalJSON skips the numbers, which would take most of the time to resume.
-func (*Points) UnmarshalJSON([]byte) error { return nil }
+// UnmarshalJSON skips the text.
+func (*CSV) UnmarshalJSON([]byte) error { return nil }
 
 // Results are the outputs of finished rows.
 type Results struct {
@@ -103,11 +102,13 @@ func checksum(body []byte) []byte { return fmt.Appendf(nil, "%08x", crc32.Checks
 // encode relies on encoding/json writing the shortest digits that restore a
 // float64 exactly, and refusing NaN and the infinities.
 func (r record) encode() ([]byte, error) {
-	body, err := json.Marshal(r)
-	if err != nil {
+	const prefix = "00000000 "
+	line := bytes.NewBufferString(prefix)
+	if err := json.NewEncoder(line).Encode(r); err != nil {
 		return nil, err
 	}
-	return slices.Concat(checksum(body), []byte(" "), body, []byte("\n")), nil
+	copy(line.Bytes(), checksum(line.Bytes()[len(prefix):line.Len()-1]))
+	return line.Bytes(), nil
 }
 
 // decode reports false for a damaged line.

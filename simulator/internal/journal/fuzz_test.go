@@ -18,7 +18,7 @@ func FuzzOpen(f *testing.F) {
 	start = append([]byte(firstLine), start...)
 	for _, seed := range []string{
 		"", "x,y\n1,2\n", signature + "2\n", string(start[:len(start)/2]), string(start) + "torn", "null\n{}\n[]",
-		`{"plan":{"ids":[` + id + `],"seeds":[1],"points":[[0.5]]}}` + "\n" + `{"results":{"ids":[` + id + `],"outputs":[[2]]}}`,
+		`{"plan":{"ids":[` + id + `],"inputs":"x,seed\n0.5,1\n"}}` + "\n" + `{"results":{"ids":[` + id + `],"outputs":[[2]]}}`,
 		`{"results":{"ids":[` + id + `,` + id + `],"outputs":[[2],null]}}`,
 		`{"results":{"ids":["id1"],"outputs":[[1e999]]}}`,
 		`{"array":{"name":"a","tasks":[[` + id + `],null]}}`,

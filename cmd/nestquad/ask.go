@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -18,26 +17,24 @@ import (
 // Every command that takes a MODEL has these hidden flags, so that ask can run it.
 const byHandFlag, sheetFlag = "by-hand", "sheet"
 
-func init() {
-	register(func(a *app) *cobra.Command {
-		cmd := &cobra.Command{
-			Use:   "ask [COMMAND] MODEL --journal FILE --budget B [flags of COMMAND]",
-			Short: "Write the next rows to evaluate by hand, as CSV",
-			Long: `Ask runs a command that takes a MODEL (run, unless you name another) as far as the
+func newAskCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ask [COMMAND] MODEL --journal FILE --budget B [flags of COMMAND]",
+		Short: "Write the next rows to evaluate by hand, as CSV",
+		Long: `Ask runs a command that takes a MODEL (run, unless you name another) as far as the
 results in the journal allow, and writes the rows that it needs next. Fill in
 their outputs, hand them to tell, and repeat the same ask. When nothing more is
 needed, ask prints the command's result instead.`,
-			Example: `  nestquad ask model.yaml --budget 256 --journal study.journal --sheet batch1.csv
+		Example: `  nestquad ask model.yaml --budget 256 --journal study.journal --sheet batch1.csv
   nestquad tell batch1.csv --journal study.journal
   nestquad ask evppi model.yaml --of a,b --budget 256 --journal voi.journal`,
-			DisableFlagParsing: true, // the flags are those of another command
-			RunE:               a.ask,
-		}
-		// These are only for the help text.
-		cmd.Flags().String("journal", "", "`file` that keeps the results between batches")
-		cmd.Flags().String(sheetFlag, "", "new `file` for the rows (default: standard output)")
-		return cmd
-	})
+		DisableFlagParsing: true, // the flags are those of another command
+		RunE:               a.ask,
+	}
+	// These are only for the help text.
+	cmd.Flags().String("journal", "", "`file` that keeps the results between batches")
+	cmd.Flags().String(sheetFlag, "", "new `file` for the rows (default: standard output)")
+	return cmd
 }
 
 func (a *app) ask(cmd *cobra.Command, args []string) error {
@@ -84,15 +81,9 @@ func (a *app) deliver(sheet []byte, path string) error {
 		_, err := a.stdout.Write(sheet)
 		return err
 	}
-	file, err := createNew(path)
+	err := writeNew(path, sheet)
 	if errors.Is(err, fs.ErrExist) {
 		return nestquad.BadInput("%s exists and may hold results that you have typed; name a new file", path)
-	} else if err != nil {
-		return nestquad.BadInput("%w", err)
 	}
-	_, err = file.Write(sheet)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, os.Remove(path)) // its last row may be cut short
-	}
-	return nil
+	return err
 }

@@ -11,12 +11,11 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/internal/report"
 	"github.com/nestquad/nestquad/nkq"
 	"github.com/nestquad/nestquad/points"
 )
-
-func init() { register(newCompareCommand) }
 
 type compareFlags struct {
 	model   modelFlags
@@ -70,6 +69,11 @@ const (
 	referenceFactor = 16
 )
 
+// cost is the evaluations in all the runs up to the largest budget.
+func (f *compareFlags) cost(largest int) int {
+	return len(f.methods) * int(f.repeats) * (4*largest - smallestCompared) / 3
+}
+
 // plan returns each method's options, and the budgets.
 func (f *compareFlags) plan(cmd *cobra.Command) (methods []nkq.Options, budgets []int, err error) {
 	steered, err := f.kernel.options(cmd)
@@ -92,6 +96,9 @@ func (f *compareFlags) plan(cmd *cobra.Command) (methods []nkq.Options, budgets 
 		o.Method = method
 		methods = append(methods, o)
 	}
+	if len(methods) == 0 || math.IsNaN(f.exact) || math.IsInf(f.exact, 0) {
+		return nil, nil, nestquad.BadInput("--exact must be a finite number, and --methods must name at least one method")
+	}
 	limit, err := f.model.budget(false, 0)
 	if err != nil {
 		return nil, nil, err
@@ -99,15 +106,14 @@ func (f *compareFlags) plan(cmd *cobra.Command) (methods []nkq.Options, budgets 
 	if limit > nkq.MaxNodes || f.repeats > mostRepeats {
 		return nil, nil, nestquad.BadInput("compare takes a --budget of at most %d, and at most %d --repeats", nkq.MaxNodes, mostRepeats)
 	}
-	cost := func(budget int) int { return budget }
-	if f.model.simulator.named() {
-		cost = func(budget int) int {
-			total := len(methods) * int(f.repeats) * (4*budget - smallestCompared) / 3
-			if !cmd.Flags().Changed("exact") {
-				total += referenceFactor * budget
-			}
-			return total
+	cost := func(budget int) int {
+		switch {
+		case !f.model.simulator.named():
+			return budget
+		case cmd.Flags().Changed("exact"):
+			return f.cost(budget)
 		}
+		return f.cost(budget) + referenceFactor*budget
 	}
 	for budget := smallestCompared; cost(budget) <= limit; budget *= 4 {
 		budgets = append(budgets, budget)
@@ -115,8 +121,6 @@ func (f *compareFlags) plan(cmd *cobra.Command) (methods []nkq.Options, budgets 
 	switch {
 	case len(budgets) < 2:
 		return nil, nil, nestquad.BadInput("a comparison needs two budgets, and so a --budget of at least %d", cost(4*smallestCompared))
-	case math.IsNaN(f.exact) || math.IsInf(f.exact, 0) || len(methods) == 0:
-		return nil, nil, nestquad.BadInput("--exact must be a finite number, and --methods must name at least one method")
 	case f.plot != "":
 		err = report.CheckPlotPath(f.plot)
 	}
@@ -141,29 +145,31 @@ func (f *compareFlags) run(cmd *cobra.Command, a *app, path string) error {
 		return err
 	}
 	if !cmd.Flags().Changed("exact") {
-		reference, err := nkq.Estimate(ctx, problem, nkq.Options{Budget: min(referenceFactor*budgets[len(budgets)-1], nkq.MaxNodes), Seed: points.Split(a.seed)})
+		reference, err := nkq.Estimate(ctx, problem, nkq.Options{
+			Budget: min(referenceFactor*budgets[len(budgets)-1], nkq.MaxNodes), Seed: points.Split(a.seed),
+			Solver: gp.Solver{MaxMemory: int64(f.kernel.memory)}, Progress: m.Progress,
+		})
 		if err != nil {
 			return err
 		}
 		value, span := report.Estimate(reference.Estimate, reference.Interval)
-		a.warn(fmt.Sprintf("without --exact, errors are measured against %s (interval: %s), from auto with %d evaluations; errors smaller than that interval mean nothing", value, span, reference.Evaluations))
+		a.caution(fmt.Sprintf("without --exact, errors are measured against %s (interval: %s), from auto with %d evaluations; errors smaller than that interval mean nothing", value, span, reference.Evaluations))
 		f.exact = reference.Estimate
 	}
 	var curves [][]comparison
-	progress := a.progress()
-	for i, o := range methods {
+	spent := 0
+	for _, o := range methods {
 		var curve []comparison
-		for k, budget := range budgets {
+		for _, budget := range budgets {
 			c, err := f.measure(ctx, problem, o, budget, a.seed)
-			if errors.Is(err, nkq.ErrUndefined) {
-				a.warn(fmt.Sprintf("%v at %d evaluations is left out: %v", o.Method, budget, err))
+			spent += int(f.repeats) * budget
+			if m.Progress(spent, f.cost(budgets[len(budgets)-1])); errors.Is(err, nkq.ErrUndefined) {
+				a.caution(fmt.Sprintf("%v at %d evaluations is left out: %v", o.Method, budget, err))
 				continue
 			} else if err != nil {
 				return err
 			}
-			if curve = append(curve, c); progress != nil {
-				progress(i*len(budgets)+k+1, len(methods)*len(budgets))
-			}
+			curve = append(curve, c)
 		}
 		if curve != nil {
 			curves = append(curves, withExponent(curve))

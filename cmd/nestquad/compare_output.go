@@ -12,7 +12,7 @@ func printComparison(a *app, curves [][]comparison) error {
 	for _, curve := range curves {
 		for i, c := range curve {
 			if a.json {
-				if err := a.printJSON(c); err != nil {
+				if err := a.printJSON(&c); err != nil {
 					return err
 				}
 				continue

@@ -8,8 +8,6 @@ import (
 	"github.com/nestquad/nestquad"
 )
 
-func init() { register(newEVPPICommand) }
-
 func newEVPPICommand(a *app) *cobra.Command {
 	var f voiFlags
 	var tables tableFlags

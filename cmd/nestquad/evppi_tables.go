@@ -57,12 +57,10 @@ func (t *tableFlags) analyse(cmd *cobra.Command, a *app, q *inquiry) error {
 	}
 	tables := make([]*table.Table, len(paths))
 	for i, path := range paths {
-		if tables[i], err = table.ReadFile(path, table.Options{}); err != nil {
+		if tables[i], err = a.readTable(path, table.Options{}); err != nil {
 			return err
 		}
-		q.notes = append(q.notes, tables[i].Notes...)
 	}
-	a.warn(q.notes...)
 	if err := table.SameRows(tables...); err != nil {
 		return err
 	}

@@ -8,8 +8,6 @@ import (
 	"github.com/nestquad/nestquad"
 )
 
-func init() { register(newEVSICommand) }
-
 func newEVSICommand(a *app) *cobra.Command {
 	var f voiFlags
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"github.com/nestquad/nestquad/sur"
 )
 
-func init() { register(newFailureCommand) }
-
 type failureFlags struct {
 	designFlags
 	criterion string
@@ -59,7 +57,7 @@ func (f *failureFlags) run(cmd *cobra.Command, a *app, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := a.printResult(p.Result, p, nestquad.Choice{Name: "event", Value: fmt.Sprintf("%s %s %v", m.Outputs[0], relation, f.level)}); err != nil {
+	if err := a.printResult(p.Result, &p, nestquad.Choice{Name: "event", Value: fmt.Sprintf("%s %s %v", m.Outputs[0], relation, f.level)}); err != nil {
 		return err
 	}
 	return f.draw(designPicture{model: m, study: p.Study, probability: &p})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,8 +19,6 @@ import (
 	"github.com/nestquad/nestquad/internal/table"
 	"github.com/nestquad/nestquad/quad"
 )
-
-func init() { register(newIntegrateCommand) }
 
 type integrateFlags struct {
 	samples, scores, model, weights string
@@ -40,7 +39,12 @@ density at each. With --model, they are runs at any values of the model's
 variables, and the mean is under the model's distributions. With neither, nothing
 is known of the distribution, so the weights are equal; the interval allows for
 autocorrelation.`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 || f.samples == "" {
+				return errors.New("name the table with --samples FILE, and give no other arguments")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd.Context(), a) },
 	}
 	flags := cmd.Flags()
@@ -51,7 +55,6 @@ autocorrelation.`,
 	flags.BoolVar(&f.biased, "biased", false, "the draws need not follow the density, so trust the scores without a check")
 	flags.StringVar(&f.weights, "weights", "", "write each row's weights to this new CSV `file`")
 	f.memory.register(cmd)
-	cmd.MarkFlagsOneRequired("samples")
 	cmd.MarkFlagsMutuallyExclusive("scores", "model")
 	return cmd
 }
@@ -62,16 +65,16 @@ func (f *integrateFlags) run(ctx context.Context, a *app) error {
 	}
 	if _, err := os.Lstat(f.weights); err == nil {
 		return nestquad.BadInput("%s exists; give --weights a new name", f.weights)
+	} else if f.weights != "" {
+		if err := report.CheckPath(f.weights); err != nil {
+			return err
+		}
 	}
-	samples, err := table.ReadFile(f.samples, table.Options{})
+	samples, err := a.readTable(f.samples, table.Options{Lenient: true})
 	if err != nil {
 		return err
 	}
-	a.warn(samples.Notes...)
-	var names []string
-	for _, list := range f.of {
-		names = append(names, table.SplitNames(list)...)
-	}
+	names := splitNames(f.of)
 	if f.of == nil {
 		names = withoutDiagnostics(samples.Names)
 	}
@@ -144,11 +147,10 @@ func withoutDiagnostics(names []string) []string {
 
 // readScores reads the scores at path, and finds the column of the samples that each belongs to.
 func readScores(a *app, samples *table.Table, path string) (draws, scores *mat.Dense, err error) {
-	t, err := table.ReadFile(path, table.Options{})
+	t, err := a.readTable(path, table.Options{Lenient: true})
 	if err != nil {
 		return nil, nil, err
 	}
-	a.warn(t.Notes...)
 	if err := table.SameRows(samples, t); err != nil {
 		return nil, nil, err
 	}
@@ -166,7 +168,7 @@ func readScores(a *app, samples *table.Table, path string) (draws, scores *mat.D
 	}
 	if all := withoutDiagnostics(samples.Names); variables == nil && len(all) == len(names) && len(all) > 0 {
 		variables = all
-		a.warn(fmt.Sprintf("no column of %s is named after one of %s, so they are paired in order", path, samples.Source))
+		a.caution(fmt.Sprintf("no column of %s is named after one of %s, so they are paired in order", path, samples.Source))
 	} else if unmatched != nil || variables == nil {
 		return nil, nil, nestquad.BadInput("%s: name each column after its variable in %s, as in beta or grad_beta; these match none: %.40q",
 			path, samples.Source, unmatched[:min(len(unmatched), 5)])
@@ -193,47 +195,13 @@ func variableOf(samples *table.Table, name string) (string, bool) {
 }
 
 func writeWeights(path string, names []string, results []quad.Reweighting) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nestquad.BadInput("--weights: %w", err)
-	}
 	weights := mat.NewDense(len(results[0].Weights), len(results), nil)
 	for k, r := range results {
 		weights.SetCol(k, r.Weights)
 	}
-	w := table.NewWriter(file, names...)
+	var text bytes.Buffer
+	w := table.NewWriter(&text, names...)
 	w.Matrix(weights)
-	return errors.Join(w.Flush(), file.Close())
-}
-
-// printIntegrals prints a result for each named quantity.
-func (a *app) printIntegrals(names []string, results []nestquad.Result) error {
-	var rows [][]string
-	for k, r := range results {
-		whole := struct {
-			Of string `json:"of"`
-			nestquad.Result
-		}{names[k], r}
-		if len(results) > 1 {
-			r.Warnings = slices.Clone(r.Warnings)
-			for i, warning := range r.Warnings {
-				if slices.ContainsFunc(results, func(other nestquad.Result) bool { return !slices.Contains(other.Warnings, warning) }) {
-					r.Warnings[i] = names[k] + ": " + warning
-				}
-			}
-		}
-		if a.json || len(results) == 1 {
-			if err := a.printResult(r, whole, nestquad.Choice{Name: "of", Value: names[k]}); err != nil {
-				return err
-			}
-			continue
-		}
-		a.warn(r.Warnings...)
-		value, span := report.Estimate(r.Estimate, r.Interval)
-		rows = append(rows, []string{names[k], value, span, fmt.Sprint(r.Evaluations), string(r.Status), r.Method})
-	}
-	if rows == nil {
-		return nil
-	}
-	return report.Table(a.stdout, []string{"of", "estimate", "95% interval", "evaluations", "status", "method"}, rows)
+	_ = w.Flush() // a buffer takes everything
+	return writeNew(path, text.Bytes())
 }

@@ -84,3 +84,11 @@ func TestIntegrateUnderAModel(t *testing.T) {
 	}
 	wantRefusal(t, `no column "x"`, "integrate", "--samples", samples, "--model", model)
 }
+
+func TestIntegratePassesOnNotesAndSkipsUnusedColumns(t *testing.T) {
+	samples := tempFile(t, "draws.csv", "site,a,b\nx,1,NA\ny,2,5\nz,6,5\n")
+	if r := invokeJSON[integral](t, "integrate", "--samples", samples, "--of", "a")[0]; r.Estimate != 3 || !strings.Contains(fmt.Sprint(r.Warnings), `"site" holds text`) {
+		t.Errorf("got %+v", r)
+	}
+	wantRefusal(t, `column "b": "NA"`, "integrate", "--samples", samples)
+}

@@ -49,11 +49,11 @@ func main() {
 	os.Exit(status)
 }
 
-var subcommands []func(*app) *cobra.Command
-
-// register adds a subcommand. Each calls it from an init function in its own
-// file, and does its work in RunE, with cmd.Context().
-func register(newCommand func(*app) *cobra.Command) { subcommands = append(subcommands, newCommand) }
+// Each subcommand does its work in RunE, with cmd.Context().
+var subcommands = []func(*app) *cobra.Command{
+	newRunCommand, newCompareCommand, newIntegrateCommand, newEVPPICommand, newEVSICommand,
+	newOptimizeCommand, newFailureCommand, newAskCommand, newTellCommand, newVersionCommand,
+}
 
 // An app is what one invocation's subcommand shares with main.
 type app struct {
@@ -67,7 +67,8 @@ type app struct {
 	model    *modelfile.Model // once loaded
 	cleanups []func() error
 	owing    atomic.Bool // there are cleanups
-	warned   map[string]bool
+	warned   []string    // so far
+	cautions []string    // those of them that concern the input, and so every result
 }
 
 // execute runs one command line and returns its exit status.
@@ -115,7 +116,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func newApp(stdout, stderr io.Writer) *app {
 	c := &console{stdout: stdout, stderr: stderr}
-	return &app{stdout: stream{c, true}, stderr: stream{c, false}, console: c, started: time.Now(), warned: map[string]bool{}}
+	return &app{stdout: stream{c, true}, stderr: stream{c, false}, console: c, started: time.Now()}
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -125,6 +126,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetFlagErrorFunc(explainFlag)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().Uint64Var(&a.seed, "seed", 1, "seed that fixes the result")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -9,7 +10,31 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/nestquad/nestquad/internal/table"
 )
+
+// explainFlag replaces strconv's words for a number such as 0,01 or 3.5%.
+func explainFlag(_ *cobra.Command, err error) error {
+	bad, ok := errors.AsType[*pflag.InvalidValueError](err)
+	if _, isNumber := errors.AsType[*strconv.NumError](err); !ok || !isNumber {
+		return err
+	}
+	form := "a whole number that is not negative"
+	if strings.HasPrefix(bad.GetFlag().Value.Type(), "float") {
+		form = "a number such as 0.035 or 40000, with a decimal point and no % or thousands mark"
+	}
+	return fmt.Errorf("invalid argument %q for \"--%s\" flag: give %s", bad.GetValue(), bad.GetFlag().Name, form)
+}
+
+// splitNames joins the lists of a repeatable flag.
+func splitNames(lists []string) (names []string) {
+	for _, list := range lists {
+		names = append(names, table.SplitNames(list)...)
+	}
+	return names
+}
 
 // A countFlag is a positive whole number: 4096, 4,096, 1e6 or 2^20. It is 0 until it is set.
 type countFlag int

@@ -73,7 +73,7 @@ func examplePath(name string) string { return filepath.Join("..", "..", "example
 func withProbe(t *testing.T, run func(a *app, flags *modelFlags, args []string) error) {
 	before := subcommands
 	t.Cleanup(func() { subcommands = before })
-	register(func(a *app) *cobra.Command {
+	subcommands = append(subcommands, func(a *app) *cobra.Command {
 		var flags modelFlags
 		cmd := &cobra.Command{Use: "probe", RunE: func(_ *cobra.Command, args []string) error { return run(a, &flags, args) }}
 		flags.register(cmd)
@@ -142,5 +142,20 @@ func TestNumberFlags(t *testing.T) {
 	var memory memoryFlag
 	if memory.register(&cobra.Command{}); memory.String() != "4.0 GiB" {
 		t.Errorf("the default is %s", &memory)
+	}
+}
+
+func TestFlagsAreRefusedBeforeAnyWork(t *testing.T) {
+	model, folder := examplePath("power-1"), filepath.Join(t.TempDir(), "plot.svg")
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	wantRefusal(t, "cannot write", "run", model, "--plot", folder)
+	wantRefusal(t, "no folder", "integrate", "--samples", model, "--weights", filepath.Join(folder, "none", "w.csv"))
+	wantRefusal(t, "decimal point", "run", model, "--tol", "0,01")
+	wantRefusal(t, "at least one method", "compare", model, "--methods", "", "--exact", "1", "--simulator", "true", "--budget", "1e6")
+	wantRefusal(t, "no such file", "run", "none.yaml", "--plot", filepath.Join(folder, "new.svg"))
+	if left, err := os.ReadDir(folder); err != nil || len(left) > 0 {
+		t.Errorf("the check left %v, %v", left, err)
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/internal/modelfile"
-	"github.com/nestquad/nestquad/internal/table"
 )
 
 const (
@@ -62,17 +61,14 @@ func (f *modelFlags) budget(withTolerance bool, planned int) (int, error) {
 // A model is a model file with the means to evaluate it.
 type model struct {
 	*modelfile.Model
-	G nestquad.Integrand // the file's expressions or the simulator; never nil
+	G        nestquad.Integrand // the file's expressions or the simulator; never nil
+	Progress nestquad.Progress  // for the estimator; never nil
 }
 
 // open loads the model at path and opens its simulator, if it has one. The app
 // closes that when the command ends.
 func (f *modelFlags) open(ctx context.Context, a *app, path string) (model, error) {
-	var set []string
-	for _, list := range f.set {
-		set = append(set, table.SplitNames(list)...)
-	}
-	m, err := modelfile.Load(path, set...)
+	m, err := modelfile.Load(path, splitNames(f.set)...)
 	if err != nil {
 		return model{}, err
 	}
@@ -83,9 +79,12 @@ func (f *modelFlags) open(ctx context.Context, a *app, path string) (model, erro
 	case !simulated && m.G == nil:
 		return model{}, nestquad.BadInput("%s only lists its outputs, so a simulator must compute them; add --simulator 'COMMAND', or give each output an expression", path)
 	}
-	g, cleanup, err := f.simulator.open(ctx, a, m)
-	if cleanup != nil {
-		a.onExit(cleanup)
+	if err := f.simulator.check(); err != nil {
+		return model{}, err
 	}
-	return model{m, g}, err
+	if m.G != nil {
+		return model{m, m.G, a.progress()}, nil
+	}
+	g, err := f.simulator.open(ctx, a, m, int(f.limit))
+	return model{m, g, func(int, int) {}}, err // a simulator has a bar of its own
 }

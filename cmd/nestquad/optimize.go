@@ -17,8 +17,6 @@ import (
 	"github.com/nestquad/nestquad/sur"
 )
 
-func init() { register(newOptimizeCommand) }
-
 type optimizeFlags struct {
 	designFlags
 	criterion, method string
@@ -43,6 +41,8 @@ drawn afresh for each evaluation, so the objective is the output's mean over the
 	flags.StringVar(&f.criterion, "criterion", "", "ei, kg, iago or lookahead (default: ei if the output is known to have no noise, else kg)")
 	flags.StringVar(&f.method, "method", "nkq", "how lookahead integrates: nkq, nmc, nqmc or mlmc")
 	flags.BoolVar(&f.maximize, "maximize", false, "seek the largest value")
+	flags.BoolVar(&f.maximize, "maximise", false, "")
+	flags.Lookup("maximise").Hidden = true
 	return cmd
 }
 
@@ -98,7 +98,7 @@ func (f *optimizeFlags) run(cmd *cobra.Command, a *app, path string) error {
 		}
 		place[i] = fmt.Sprintf("%s = %s", best.Names[i], report.Significant(v, min(digits, 17)))
 	}
-	if err := a.printResult(best.Result, best, nestquad.Choice{Name: "at", Value: strings.Join(place, ", ")}); err != nil {
+	if err := a.printResult(best.Result, &best, nestquad.Choice{Name: "at", Value: strings.Join(place, ", ")}); err != nil {
 		return err
 	}
 	return f.draw(designPicture{model: m, study: best.Study, optimum: &best})

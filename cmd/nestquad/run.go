@@ -8,8 +8,6 @@ import (
 	"github.com/nestquad/nestquad/nkq"
 )
 
-func init() { register(newRunCommand) }
-
 type runFlags struct {
 	model               modelFlags
 	kernel              kernelFlags
@@ -78,7 +76,7 @@ func (f *runFlags) run(cmd *cobra.Command, a *app, path string) error {
 	if err != nil {
 		return err
 	}
-	o.Progress = a.progress()
+	o.Progress = m.Progress
 	if m.Measure.OuterDim() == 0 {
 		if f.plot != "" {
 			return nestquad.BadInput("--plot draws J against the outer variables, and %s has none", path)
@@ -96,7 +94,7 @@ func (f *runFlags) run(cmd *cobra.Command, a *app, path string) error {
 	if f.plot != "" && result.J == nil {
 		result.Warn("no J was fitted, so %s was not drawn", f.plot)
 	}
-	if err := a.printResult(result.Result, nil); err != nil || f.plot == "" || result.J == nil {
+	if err := a.printResult(result.Result, &result.Result); err != nil || f.plot == "" || result.J == nil {
 		return err
 	}
 	return plotSurface(f.plot, m, result.J)

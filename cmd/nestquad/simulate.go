@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"strconv"
 	"time"
 
@@ -104,19 +103,13 @@ func (f *simulatorFlags) route(a *app) simulator.Route {
 	return slurm
 }
 
-// open returns the Integrand of m, which is m.G unless a simulator is named,
-// and a cleanup that may be nil. Rows take their seeds from a.seed.
-func (f *simulatorFlags) open(ctx context.Context, a *app, m *modelfile.Model) (nestquad.Integrand, func() error, error) {
-	if err := f.check(); err != nil || !f.named() {
-		return m.G, nil, err
-	}
-	w := &watcher{app: a, journal: f.journal, byHand: f.byHand}
-	if budget, ok := f.flags.Lookup("budget").Value.(*countFlag); ok {
-		w.budget = int(*budget)
-	}
+// open returns m's simulator, which the app closes. budget is 0 if other flags fix it.
+func (f *simulatorFlags) open(ctx context.Context, a *app, m *modelfile.Model, budget int) (nestquad.Integrand, error) {
+	w := &watcher{app: a, journal: f.journal, byHand: f.byHand, budget: budget}
 	if err := w.reserveJournal(m.Path); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	a.onExit(w.dropUnusedJournal)
 	config := simulator.Config{
 		Model: m.Simulated(), Route: f.route(a), Seed: a.seed, Journal: w.journal,
 		Jobs: int(f.jobs), Retries: f.retries, Timeout: f.timeout, Chunk: int(f.chunk), Progress: w.update, Notify: a.note,
@@ -126,8 +119,9 @@ func (f *simulatorFlags) open(ctx context.Context, a *app, m *modelfile.Model) (
 	}
 	g, err := simulator.Open(ctx, config)
 	if err != nil {
-		return nil, nil, errors.Join(err, w.dropUnusedJournal())
+		return nil, err
 	}
 	stop := w.watch(g)
-	return g, func() error { stop(); return errors.Join(g.Close(), w.dropUnusedJournal()) }, nil
+	a.onExit(func() error { stop(); return g.Close() })
+	return g, nil
 }

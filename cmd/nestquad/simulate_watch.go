@@ -14,12 +14,8 @@ import (
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/internal/guard"
-	"github.com/nestquad/nestquad/internal/report"
 	"github.com/nestquad/nestquad/simulator"
 )
-
-// note tells the user of something that is neither a result nor a warning.
-func (a *app) note(message string) { fmt.Fprintln(a.stderr, report.Plain(message)) }
 
 // A watcher keeps the user informed of a simulator's journal and progress.
 type watcher struct {
@@ -38,10 +34,10 @@ type watcher struct {
 func (w *watcher) reserveJournal(modelPath string) error {
 	stem := strings.TrimSuffix(filepath.Base(modelPath), filepath.Ext(modelPath)) + time.Now().Format("-20060102-150405")
 	for try, name := 1, stem; w.journal == ""; try++ {
-		file, err := createNew(name + ".journal")
+		err := writeNew(name+".journal", nil)
 		if err == nil {
-			w.journal, w.freshJournal = file.Name(), true
-			return file.Close()
+			w.journal, w.freshJournal = name+".journal", true
+			return nil
 		}
 		if !errors.Is(err, fs.ErrExist) {
 			return nestquad.BadInput("cannot start a journal here (%w); name one with --journal", err)
@@ -49,10 +45,6 @@ func (w *watcher) reserveJournal(modelPath string) error {
 		name = fmt.Sprint(stem, "-", try+1)
 	}
 	return nil
-}
-
-func createNew(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
 // dropUnusedJournal removes our own file if the run was refused before its first batch.

@@ -13,31 +13,33 @@ import (
 	"github.com/nestquad/nestquad/simulator"
 )
 
-func init() {
-	register(func(a *app) *cobra.Command {
-		var journal string
-		var replace bool
-		cmd := &cobra.Command{
-			Use:   "tell SHEET... --journal FILE",
-			Short: "Enter results that were evaluated by hand",
-			Long: `Tell enters the outputs of rows that ask wrote. A SHEET is CSV as a spreadsheet
+func newTellCommand(a *app) *cobra.Command {
+	var journal string
+	var replace bool
+	cmd := &cobra.Command{
+		Use:   "tell SHEET... --journal FILE",
+		Short: "Enter results that were evaluated by hand",
+		Long: `Tell enters the outputs of rows that ask wrote. A SHEET is CSV as a spreadsheet
 saves it, or - for standard input. It needs the column row_id and the outputs.
 Rows may come in any order and in parts: those with no outputs are left for later.`,
-			Args: cobra.MinimumNArgs(1),
-			RunE: func(_ *cobra.Command, sheets []string) error {
-				for _, sheet := range sheets {
-					if err := a.tell(sheet, journal, replace); err != nil {
-						return err
-					}
+		Args: func(_ *cobra.Command, sheets []string) error {
+			if len(sheets) == 0 || journal == "" {
+				return errors.New("name the sheet and the journal, as in: nestquad tell batch1.csv --journal study.journal")
+			}
+			return nil
+		},
+		RunE: func(_ *cobra.Command, sheets []string) error {
+			for _, sheet := range sheets {
+				if err := a.tell(sheet, journal, replace); err != nil {
+					return err
 				}
-				return nil
-			},
-		}
-		cmd.Flags().StringVar(&journal, "journal", "", "the `file` that was given to ask")
-		cmd.Flags().BoolVar(&replace, "replace", false, "correct rows that were told before with other outputs")
-		cobra.CheckErr(cmd.MarkFlagRequired("journal"))
-		return cmd
-	})
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&journal, "journal", "", "the `file` that was given to ask")
+	cmd.Flags().BoolVar(&replace, "replace", false, "correct rows that were told before with other outputs")
+	return cmd
 }
 
 func (a *app) tell(sheet, journal string, replace bool) (err error) {

@@ -13,15 +13,13 @@ import (
 // version is set at link time by -X main.version; otherwise it is the module's.
 var version string
 
-func init() {
-	register(func(a *app) *cobra.Command {
-		return &cobra.Command{
-			Use:   "version",
-			Short: "Print the version and the linear-algebra back end",
-			Args:  cobra.NoArgs,
-			RunE:  func(*cobra.Command, []string) error { return a.printVersion() },
-		}
-	})
+func newVersionCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version and the linear-algebra back end",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return a.printVersion() },
+	}
 }
 
 func (a *app) printVersion() error {

@@ -24,7 +24,6 @@ type inquiry struct {
 	// grid is the willingnesses to pay that were asked for, then those for the report's
 	// curves. It is nil if the outputs are net benefits.
 	grid     listFlag
-	notes    []string // warnings about the input
 	analysis *voi.Analysis
 
 	// Each of these has a value for at least the willingnesses to pay that were asked for.
@@ -53,7 +52,10 @@ func (f *voiFlags) run(cmd *cobra.Command, a *app, analyse func(*inquiry) error)
 	if err := q.print(a); err != nil || f.report == "" {
 		return err
 	}
-	return q.page(a.seed).Save(f.report)
+	for _, curve := range q.ranked {
+		a.warn(curve[0].Warnings...)
+	}
+	return q.page(a.seed, a.warned).Save(f.report)
 }
 
 // curveSteps lead the report's curves from 0 to twice the willingness to pay.
@@ -110,7 +112,7 @@ func (q *inquiry) analyseModel(ctx context.Context, a *app, path string) error {
 		q.studies = append(q.studies, data)
 	}
 	q.analysis, err = voi.FromModel(ctx, voi.Model{Measure: m.Measure, G: m.G, Derived: derived}, m.Decision(q.grid...),
-		voi.Options{Budget: budget, Seed: a.seed, Solver: gp.Solver{MaxMemory: int64(q.memory)}, Progress: a.progress()})
+		voi.Options{Budget: budget, Seed: a.seed, Solver: gp.Solver{MaxMemory: int64(q.memory)}, Progress: m.Progress})
 	return err
 }
 
@@ -171,7 +173,7 @@ type finding struct {
 func (q *inquiry) findings(kind string, w int, curves ...[]voi.Value) (found []finding) {
 	for _, curve := range curves {
 		f := finding{Measure: kind, Value: curve[w]}
-		if f.Warnings = slices.Concat(q.notes, f.Warnings); q.people > 0 {
+		if q.people > 0 {
 			f.Population = new(f.Total(q.people, 0))
 		}
 		found = append(found, f)

@@ -27,7 +27,7 @@ func (q *inquiry) print(a *app) error {
 		return q.printText(a)
 	}
 	for _, f := range all {
-		if err := a.printJSON(f); err != nil {
+		if err := a.printJSON(&f); err != nil {
 			return err
 		}
 	}

@@ -18,13 +18,13 @@ const (
 )
 
 // page is the report, at the first willingness to pay.
-func (q *inquiry) page(seed uint64) report.Page {
+func (q *inquiry) page(seed uint64, warnings []string) report.Page {
 	perfect := q.findings("evpi", 0, q.perfect)
 	value, span := report.Estimate(perfect[0].Estimate, perfect[0].Interval)
 	p := report.Page{
 		Title:    "Value of information: " + filepath.Base(q.source),
 		Summary:  []string{q.verdict(0), fmt.Sprintf("Resolving all uncertainty is worth %s for each decision (95%% interval: %s).", value, span)},
-		Warnings: perfect[0].Warnings,
+		Warnings: warnings,
 	}
 	if q.costed() {
 		p.Summary = append(p.Summary, q.studyVerdict(0))

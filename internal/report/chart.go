@@ -73,21 +73,6 @@ type Heat struct {
 	Z     [][]float64 // Z[row][column]; row 0 is the lowest
 }
 
-// CheckPlotPath refuses a path that Save could not write. Call it before a long run.
-func CheckPlotPath(path string) error {
-	if kind := strings.ToLower(filepath.Ext(path)); kind != ".svg" && kind != ".png" {
-		return nestquad.BadInput("cannot draw %s: the name must end in .svg or .png", path)
-	}
-	return checkFolder("draw", path)
-}
-
-func checkFolder(action, path string) error {
-	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
-		return nestquad.BadInput("cannot %s %s: there is no folder %s", action, path, filepath.Dir(path))
-	}
-	return nil
-}
-
 // Save draws one or more charts as the panels of an SVG or PNG file, by path's extension.
 func Save(path string, charts ...Chart) error {
 	if err := CheckPlotPath(path); err != nil {

@@ -5,11 +5,7 @@ import (
 	_ "embed"
 	"html/template"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/nestquad/nestquad"
 )
 
 // A Page is a report in one HTML file, which needs no network and runs no script.
@@ -30,14 +26,6 @@ type Section struct {
 
 //go:embed page.html
 var pageTemplate string
-
-// CheckPagePath refuses a path that Page.Save could not write. Call it before a long run.
-func CheckPagePath(path string) error {
-	if kind := strings.ToLower(filepath.Ext(path)); kind != ".html" && kind != ".htm" {
-		return nestquad.BadInput("cannot write the report %s: the name must end in .html", path)
-	}
-	return checkFolder("write the report", path)
-}
 
 // Save writes the page to path.
 func (p Page) Save(path string) error {

@@ -45,17 +45,14 @@ func (f *designFlags) open(cmd *cobra.Command, a *app, path string) (m model, o 
 		return m, o, nestquad.BadInput("%s has the %d outputs %q; %s needs exactly one", path, len(m.Outputs), m.Outputs, cmd.Name())
 	}
 	if m.F != nil {
-		a.warn(cmd.Name() + " works on the output " + m.Outputs[0] + "; the model's f plays no part")
+		a.caution(cmd.Name() + " works on the output " + m.Outputs[0] + "; the model's f plays no part")
 	}
 	if f.model.simulator.jobs > 1 && f.batch == 0 {
 		a.note("after the start, few points are chosen at a time; set --batch to keep every job busy")
 	}
 	o = sur.Options{
 		Budget: int(f.model.limit), Batch: int(f.batch), Initial: int(f.initial), MinGain: f.minGain, Seed: a.seed,
-		Exact: f.deterministic || !f.model.simulator.named(),
-	}
-	if !f.model.simulator.named() { // a simulator has a bar of its own
-		o.Progress = a.progress()
+		Exact: f.deterministic || !f.model.simulator.named(), Progress: m.Progress,
 	}
 	return m, o, nil
 }

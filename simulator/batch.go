@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -88,13 +89,17 @@ func (b *batch) planAll(ctx context.Context) error {
 
 // readReply returns the outputs in the CSV that a program wrote for n rows, which are nil if only their number is known.
 func (s *Simulator) readReply(reply io.Reader, n int, rows []row) (*mat.Dense, *fault) {
-	t, err := table.Read(reply, "its output", table.Options{Columns: s.config.Model.Outputs, Strict: true, Key: seedColumn})
+	const shown = 120
+	text := bufio.NewReader(reply)
+	peeked, _ := text.Peek(shown) // Read meets any error again
+	start := string(peeked)
+	t, err := table.Read(text, "its output", table.Options{Columns: s.config.Model.Outputs, Strict: true, Key: seedColumn})
 	if cell, ok := errors.AsType[*table.CellError](err); ok && cell.Row <= n {
 		return nil, &fault{kind: notNumber, cause: err, at: cell.Row - 1}
 	}
 	switch {
 	case err != nil:
-		err = errors.New(err.Error()) // the program's failure, not bad input
+		err = fmt.Errorf("%s\n  the start of its output: %q", err.Error(), start) // the program's failure, not bad input
 	case t.Rows() != n:
 		err = fmt.Errorf("it must write one row for each row read, but read %d and wrote %d", n, t.Rows())
 	case reordered(rows, t.Keys):

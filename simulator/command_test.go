@@ -78,6 +78,7 @@ func TestFailureNamesTheRow(t *testing.T) {
 func TestUnusablePrograms(t *testing.T) {
 	for command, want := range map[Command]string{
 		"no-such-program-here":       "not found",
+		"echo hello":                 `start of its output: "hello\n"`,
 		"true":                       "is empty",
 		"echo value; echo 1":         `no column "noise"`,
 		"echo value,noise; yes 1,2":  "far more than",

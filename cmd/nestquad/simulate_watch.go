@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nestquad/nestquad"
@@ -47,9 +48,9 @@ func (w *watcher) reserveJournal(modelPath string) error {
 	return nil
 }
 
-// dropUnusedJournal removes our own file if the run was refused before its first batch.
+// dropUnusedJournal removes our own file if the run has ended with no result, and no Slurm job that may yet bring one.
 func (w *watcher) dropUnusedJournal() error {
-	if w.freshJournal && w.current().Requested == 0 {
+	if _, err := os.Stat(w.journal + ".slurm"); err != nil && w.freshJournal && w.current().Evaluated == 0 {
 		return os.Remove(w.journal)
 	}
 	return nil
@@ -76,7 +77,7 @@ func (w *watcher) watch(g *simulator.Simulator) (stop func()) {
 		return func() {}
 	}
 	if g.Recorded() > 0 {
-		w.note(fmt.Sprintf("resuming from %s, which holds %d evaluations", w.journal, g.Recorded()))
+		w.note(fmt.Sprintf("resuming from %s, which holds %s", w.journal, english.Plural(g.Recorded(), "evaluation", "")))
 	}
 	var drawing errgroup.Group
 	stopped := make(chan struct{})
@@ -94,7 +95,7 @@ func (w *watcher) watch(g *simulator.Simulator) (stop func()) {
 		close(stopped)
 		_ = drawing.Wait() // a bar that cannot be drawn is no reason to fail
 		if t := w.current(); t.Evaluated+t.Reused < t.Requested && g.Recorded() > 0 {
-			w.note(fmt.Sprintf("%d evaluations are kept; the same command with --journal %s resumes from them", g.Recorded(), w.journal))
+			w.note(fmt.Sprintf("kept %s; the same command with --journal %s resumes from there", english.Plural(g.Recorded(), "evaluation", ""), w.journal))
 		}
 	}
 }

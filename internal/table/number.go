@@ -42,7 +42,8 @@ func mayGroup(cell string, at int) bool {
 
 var (
 	plainSigns = sync.OnceValue(func() *strings.Replacer {
-		return strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ", "$", "", "£", "", "€", "", "¥", "")
+		return strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ", "$", "", "£", "", "€", "", "¥", "",
+			"D+", "E+", "D-", "E-") // Fortran's exponents
 	})
 	grouped = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(,)(?:\d{2,3},)*\d{3}(?:\.\d*)?|(\.)(?:\d{3}\.)*\d{3}(?:,\d*)?|( )(?:\d{3} )*\d{3}(?:[.,]\d*)?)$`)

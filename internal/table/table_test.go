@@ -26,6 +26,7 @@ func readText(text string, opt Options) (*Table, error) {
 var spellings = map[string]string{
 	"plain":              "a,b\n1234.5,-2\n0.25,4\n",
 	"Windows-1252 title": "PSA \x96 base case\na,b\n1234.5,-2\n0.25,4\n",
+	"Fortran":            "a b\n  0.12345D+04 -2.0D+00\n  2.5D-01  4\n",
 	"crlf":               "a,b\r\n1234.5,-2\r\n0.25,4",
 	"cr":                 "a,b\r1234.5,-2\r0.25,4\r",
 	"crcrlf":             "a,b\r\r\n1234.5,-2\r\r\n0.25,4\r\r\n",

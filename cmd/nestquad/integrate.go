@@ -183,7 +183,8 @@ func readScores(a *app, samples *table.Table, path string) (draws, scores *mat.D
 // variableOf finds the column that name, or name less a prefix such as "grad_", stands for.
 func variableOf(samples *table.Table, name string) (string, bool) {
 	for {
-		if j, err := samples.Index(name); err == nil {
+		if samples.Has(name) {
+			j, _ := samples.Index(name)
 			return samples.Names[j], true
 		}
 		cut := strings.IndexAny(name, "_. ")

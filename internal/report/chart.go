@@ -42,7 +42,6 @@ type Series struct {
 	Style     Style
 	X, Y      []float64
 	Low, High []float64 // optional: error bars where there are markers, and otherwise a band
-	SameColor bool      // as the series before it, as for a fitted line
 }
 
 // A Style says how a Series is drawn.
@@ -51,7 +50,6 @@ type Style int
 // The styles.
 const (
 	Line Style = iota
-	Dashed
 	Points
 	LinePoints
 	Cloud // small translucent dots, thinned evenly to at most 2,000

@@ -35,7 +35,7 @@ func gallery(name string) []Chart {
 		{Title: name, X: Axis{Label: "evaluations", Log: true}, Y: Axis{Label: name, Log: true}, Series: []Series{
 			{Name: name, Style: LinePoints, X: costs, Y: []float64{1e-2, 1e-4, 1e-6, 2e-8, 0}},
 			{Name: "nested Monte Carlo", Style: Points, X: costs, Y: []float64{0.3, 0.2, 0.1, 0.08, 0.05}, Low: []float64{0.1, 0.1, 0.03, 0.01, 0.01}, High: []float64{0.9, 0.4, 0.2, 0.2, 0.1}},
-			{Style: Dashed, SameColor: true, X: []float64{64, 16384}, Y: []float64{0.3, 0.05}},
+			{Style: Guide, X: []float64{64, 16384}, Y: []float64{0.3, 0.05}},
 		}},
 		{Title: "Bands", X: Axis{Label: "willingness to pay", Marks: []float64{25000}}, Y: Axis{Zero: true}, Series: []Series{
 			{Name: "EVPI", X: xs, Y: []float64{5, 120, 365, 280, 230}, Low: []float64{1, 100, 330, 250, 190}, High: []float64{9, 140, 400, 310, 270}},

@@ -36,7 +36,7 @@ type trace struct {
 func (c Chart) traces() []trace {
 	traces, index := make([]trace, len(c.Series)), -1
 	for i, s := range c.Series {
-		if s.Style != Guide && !s.SameColor {
+		if s.Style != Guide {
 			index++
 		}
 		k := max(index, 0)
@@ -51,8 +51,6 @@ func (c Chart) traces() []trace {
 			if k >= len(palette) {
 				t.line.Dashes = []vg.Length{1.6, 2}
 			}
-		case Dashed:
-			t.line = draw.LineStyle{Color: hue, Width: 1.1, Dashes: dashes}
 		case Guide:
 			t.line = guide
 		case Cloud:

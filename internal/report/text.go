@@ -27,10 +27,10 @@ func Significant(v float64, digits int) string {
 	return strconv.FormatFloat(rounded, 'g', -1, 64)
 }
 
-// Round writes an estimate and the ends of its interval down to the second
+// round writes an estimate and the ends of its interval down to the second
 // digit of the half-width. The ends are rounded outwards. Without an interval,
 // the estimate gets six digits and the ends are empty.
-func Round(estimate float64, interval *nestquad.Interval) (value, low, high string) {
+func round(estimate float64, interval *nestquad.Interval) (value, low, high string) {
 	const plainDigits = 6
 	if interval == nil {
 		return Significant(estimate, plainDigits), "", ""
@@ -65,9 +65,9 @@ func magnitude(v float64) int {
 	return power
 }
 
-// Estimate is Round with the interval as one phrase: "1.2 to 3.4", or "none".
+// Estimate is round with the interval as one phrase: "1.2 to 3.4", or "none".
 func Estimate(estimate float64, interval *nestquad.Interval) (value, span string) {
-	value, low, high := Round(estimate, interval)
+	value, low, high := round(estimate, interval)
 	if interval == nil {
 		return value, "none"
 	}

@@ -35,7 +35,7 @@ func TestRoundedIntervalHoldsTheOriginal(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		scale := math.Pow10(rapid.IntRange(-200, 200).Draw(t, "scale"))
 		estimate, half := scale*rapid.Float64Range(-1e3, 1e3).Draw(t, "estimate"), scale*rapid.Float64Range(1e-6, 1e3).Draw(t, "half")
-		_, lowText, highText := Round(estimate, nestquad.Around(estimate, half))
+		_, lowText, highText := round(estimate, nestquad.Around(estimate, half))
 		low, _ := strconv.ParseFloat(lowText, 64)
 		high, _ := strconv.ParseFloat(highText, 64)
 		if slack := 1e-5 * half; low > estimate-half+slack || high < estimate+half-slack || high-low > 2.21*half {

@@ -33,7 +33,8 @@ func findLayout(source string, sample []line, comment line, opt Options) (*layou
 		s := splitter{separator: separator}
 		for i, line := range sample {
 			l.rows = append(l.rows, slices.Clone(s.split(line.text)))
-			lacks := func(name string) bool { return matches(l.rows[i], name) == nil }
+			row := directory{names: l.rows[i]}
+			lacks := func(name string) bool { return row.matches(name) == nil }
 			if len(needed) > 0 && !slices.ContainsFunc(needed, lacks) && !l.isTitle(i) {
 				l.header, l.start = l.rows[i], i+1
 				for _, line := range sample[i+1 : min(i+4, len(sample))] { // enough to tell row names

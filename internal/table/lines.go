@@ -66,7 +66,7 @@ func scanLine(data []byte, atEOF bool) (int, []byte, error) {
 // hashCell matches a first cell that begins with # but is no comment: a
 // spreadsheet's error value or a row's label.
 var hashCell = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^#([A-Z/0]+[!?]|N/[AD]|NV|\d+[,;\t]|#+[,;\t])`)
+	return regexp.MustCompile(`^#([\p{Lu}/0¡¿]+[!?]|\p{Lu}/\p{Lu}|NV|\d+[,;\t]|#+[,;\t])`)
 })
 
 func (r *lineReader) next() (line, bool) {

@@ -175,12 +175,13 @@ func (r *reader) sample() (sample []line, comment line, err error) {
 
 func (r *reader) chooseColumns(l *layout) error {
 	if len(r.opt.Columns) > 0 {
-		found, err := findAll(r.Source, r.header, r.opt.needed())
+		header := directory{names: r.header}
+		found, err := header.find(r.Source, r.opt.needed()...)
 		if err != nil {
 			return err
 		}
 		r.Names, r.columns = slices.Clone(r.opt.Columns), found[:len(r.opt.Columns)]
-		if keys := matches(r.header, r.opt.Key); r.opt.Key != "" && len(keys) == 1 {
+		if keys := header.matches(r.opt.Key); r.opt.Key != "" && len(keys) == 1 {
 			r.key = keys[0]
 		}
 		return nil
@@ -308,5 +309,6 @@ func (r *reader) finish() (*Table, error) {
 		t.dropRowNumbers()
 		t.renameRepeats()
 	}
+	t.directory.names = t.Names
 	return &t, nil
 }

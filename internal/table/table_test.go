@@ -101,6 +101,8 @@ func TestErrorsNameThePlace(t *testing.T) {
 		"a,b\n1,\n3,4\n5,6\n":          `line 2 (row 1), column "b": the cell is empty`,
 		"a,b\nNA,NA\n3,4\n":            `line 2 (row 1), column "a": "NA" is not a finite`,
 		"a,b\n1,2\n#DIV/0!,4\n":        `line 3 (row 2), column "a"`,
+		"a,b\n1,2\n#¡VALOR!,4\n":       `line 3 (row 2), column "a"`,
+		"a,b\n1,2\n#N/B,4\n":           `line 3 (row 2), column "a"`,
 		"a,b\nabout 1,2\n3,4\n5,6\n":   `"about 1" is not a number`,
 		"a,b\n1,2\n3,4,5\n6,7\n8,9\n":  "line 3 (row 2) has 3 cells",
 		"a,b,c\n1,2\n3,4\n":            `column "c": the cell is empty`,
@@ -157,7 +159,7 @@ func TestLenientFaultsWaitForSelect(t *testing.T) {
 }
 
 func TestIndex(t *testing.T) {
-	table := Table{Names: []string{"cost", "Cost", "Status Quo", "cou\u0302t"}}
+	table := Table{directory: directory{names: []string{"cost", "Cost", "Status Quo", "cou\u0302t"}}}
 	for name, want := range map[string]int{"cost": 0, "Cost": 1, "status quo": 2, "status_quo": 2, "coût": 3, "COST": -1, "other": -1} {
 		if got, err := table.Index(name); (err != nil) != (want < 0) || err == nil && got != want {
 			t.Errorf("%s: got %d, %v", name, got, err)
@@ -252,7 +254,7 @@ func ExampleSplitNames() {
 
 func ExampleWriter() {
 	w := NewWriter(os.Stdout, "option", "value", "runs")
-	w.Row("=1+1", -0.5, 2000000.0)
+	w.Row("\t=1+1", -0.5, 2000000.0)
 	w.Row("a, b", nil, -3)
 	_ = w.Flush()
 	// Output:

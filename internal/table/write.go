@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -83,9 +84,10 @@ func appendNumber(text []byte, v float64) []byte {
 	return strconv.AppendFloat(text, v, 'g', -1, 64)
 }
 
-// inert puts an apostrophe before text that a spreadsheet would evaluate.
+// inert puts an apostrophe before text that a spreadsheet would evaluate, and blanks the characters that a terminal would obey.
 func inert(text string) string {
-	if strings.IndexAny(strings.TrimLeft(text, " "), "=+-@\t\r") == 0 {
+	text = strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
 		return "'" + text
 	}
 	return text

@@ -82,6 +82,8 @@ func (a *Analysis) values(group []string, found appraisal, err error) ([]Value, 
 		}
 		if a.certain {
 			v.WithdrawInterval()
+		} else if r, ok := a.route.(*modelRoute); ok {
+			r.runs.Qualify(&v.Result)
 		}
 		values[w] = v
 	}

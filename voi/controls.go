@@ -82,7 +82,7 @@ func fitControls(ctx context.Context, x, increments *mat.Dense) (controls, error
 
 func (c control) dependents(test dependenceTest) (axes []int) {
 	for a, column := range c.columns {
-		if !test.passes(column, true) {
+		if !test.independent(column) {
 			axes = append(axes, a)
 		}
 	}
@@ -139,7 +139,7 @@ func (c controls) subtract(y, group *mat.Dense) (adjusted *mat.Dense, share floa
 		for _, noise := range c.fits[k].noises(c.fits[k].dependents(onSome)) {
 			quieter := floats.SubTo(make([]float64, len(column)), column, noise)
 			// Many links, each too weak to see, can add up: a group may be the sum of the others.
-			if variance := stat.PopVariance(quieter, nil); variance < 0.98*least && onAll.passes(noise, false) {
+			if variance := stat.PopVariance(quieter, nil); variance < 0.98*least && onAll.level(noise, true) {
 				if column, least = quieter, variance; k == 0 {
 					share = 1 - least/whole
 				}
@@ -186,31 +186,36 @@ func newDependenceTest(group *mat.Dense) (t dependenceTest) {
 	return t
 }
 
-// passes reports whether the mean of v, and if asked its spread, shows no
-// dependence on the group. Without any, each overlap over its standard error is
-// normal. That error is White's (1980), since v's spread may vary with the group.
-func (t dependenceTest) passes(v []float64, spreadToo bool) bool {
+// independent reports whether neither the mean of v nor its spread depends on the group.
+func (t dependenceTest) independent(v []float64) bool {
+	_, distances := newAxis(0, v, nil)
+	for i, z := range distances {
+		distances[i] = math.Abs(z)
+	}
+	return t.level(v, false) && t.level(distances, false)
+}
+
+// level reports whether the mean of v shows no dependence on the group. Without
+// any, each overlap over its standard error is normal. If v's spread may be uneven,
+// that error is White's (1980), which cannot see a link that rests on a few rows.
+func (t dependenceTest) level(v []float64, uneven bool) bool {
 	if !varies(v) {
 		return true
 	}
 	_, standard := newAxis(0, v, nil)
 	statistic := 0.0
 	for k, q := range t.functions {
-		var overlap, variance float64
-		for i, z := range standard {
-			overlap += z * q[i]
-			variance += z * q[i] * z * q[i]
+		overlap, variance := floats.Dot(standard, q), 1.0
+		if uneven {
+			variance = 1e-300
+			for i, z := range standard {
+				variance += z * q[i] * z * q[i]
+			}
 		}
-		statistic += overlap * overlap / max(variance, 1e-300)
+		statistic += overlap * overlap / variance
 		if count := k + 1; (count == t.linear || count == len(t.functions)) && (distuv.ChiSquared{K: float64(count)}).Survival(statistic) < dependent {
 			return false
 		}
 	}
-	if !spreadToo {
-		return true
-	}
-	for i, z := range standard {
-		standard[i] = math.Abs(z)
-	}
-	return t.passes(standard, false)
+	return true
 }

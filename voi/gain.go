@@ -97,7 +97,7 @@ func InformationGain(ctx context.Context, m Model, designs []Design, o Options) 
 	if err := s.fit(ctx, o.Solver); err != nil {
 		return nil, err
 	}
-	t, err := s.newTrials()
+	t, err := s.newTrials(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -117,16 +117,16 @@ type trials struct {
 	outputs []*mat.Dense
 }
 
-func (s *surrogate) newTrials() (trials, error) {
+func (s *surrogate) newTrials(ctx context.Context) (trials, error) {
 	t, width := trials{surrogate: s}, s.sample.Y.RawMatrix().Cols
 	var paths *mat.Dense
 	for r := range replicates {
 		var base mat.Dense
 		base.Stack(scrambles(s.sample.Bases, 1, gainTruths, points.Split(s.seed, drawStream, r)),
 			scrambles(s.sample.Bases, 1, gainRivals, points.Split(s.seed, fineStream, r)))
-		y, err := s.emulate(s.At, &base)
+		y, err := s.emulate(ctx, s.At, &base)
 		if r == 0 && err == nil {
-			paths, err = s.emulate(s.WithPaths, &base)
+			paths, err = s.emulate(ctx, s.WithPaths, &base)
 		}
 		if err != nil {
 			return t, err

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
@@ -37,9 +35,6 @@ type information struct {
 	marginals              []gp.Function // the polynomials' expectations given the axes
 	ofMarginal, ofResidual regressions
 }
-
-// ruleDraws is the number of draws that a rule is fitted to.
-const ruleDraws = 2 * drawsEach
 
 func (r *modelRoute) perfect(ctx context.Context, count int) (appraisal, error) {
 	dim := len(r.sample.Bases)
@@ -100,15 +95,14 @@ func (in *information) marginalAt(z *mat.Dense) *mat.Dense {
 
 // An outlook is the increments at some points of the information's axes.
 type outlook struct {
-	learnt   *mat.Dense // the information itself, where it was needed
+	learnt   *mat.Dense // the information itself, or its axes if it fixes them all
 	marginal *mat.Dense
 	rough    *mat.Dense // the expectation of marginal, given the information
 }
 
-func (in *information) look(z *mat.Dense, needLearnt bool) (o outlook, err error) {
+func (in *information) look(z *mat.Dense) (o outlook, err error) {
 	o.marginal = in.marginalAt(z)
-	o.rough = o.marginal
-	if in.margin != nil && (needLearnt || !in.whole) {
+	if o.learnt, o.rough = z, o.marginal; !in.whole {
 		if o.learnt, err = in.margin.Map(z); err == nil && in.ofMarginal != nil {
 			o.rough = in.ofMarginal.at(o.learnt)
 		}
@@ -122,152 +116,92 @@ func (in *information) expectation(o outlook, full *mat.Dense) *mat.Dense {
 	case in.margin == nil:
 		return full
 	case in.ofResidual == nil:
-		return o.rough
+		return mat.DenseCopyOf(o.rough)
 	}
 	sum := in.ofResidual.at(o.learnt)
 	sum.Add(sum, o.rough)
 	return sum
 }
 
-// fitRule fits the regressions, and returns the outlook at the draws.
-func (in *information) fitRule(ctx context.Context, width int) (outlook, error) {
+// fitRule fits the regressions.
+func (in *information) fitRule(ctx context.Context, width int) error {
 	for _, polynomial := range in.polynomials[:width] {
 		in.marginals = append(in.marginals, polynomial.Marginal(in.bases, in.axes))
 	}
-	o, err := in.look(in.restrict(in.base, replicates), true)
-	if err != nil || in.margin == nil {
-		return o, err
+	if in.margin == nil {
+		return nil
 	}
-	learnt := blas.Rows(o.learnt, 0, ruleDraws)
+	o, err := in.look(in.restrict(in.even.base, 1))
+	if err != nil {
+		return err
+	}
 	if !in.whole {
-		if in.ofMarginal, err = regressColumns(ctx, learnt, blas.Rows(o.marginal, 0, ruleDraws)); err != nil {
-			return o, err
+		if in.ofMarginal, err = regressColumns(ctx, o.learnt, o.marginal); err != nil {
+			return err
 		}
 		o.rough = in.ofMarginal.at(o.learnt)
 	}
 	// The second regression takes the remainder, and whatever the first one missed.
 	var left mat.Dense
-	left.Sub(blas.Rows(o.marginal, 0, ruleDraws), blas.Rows(o.rough, 0, ruleDraws))
-	remainder := blas.Block(in.remainder, 0, 0, ruleDraws, width)
-	if left.Add(&left, remainder); mat.Norm(remainder, 2) > 1e-7*mat.Norm(blas.Block(in.draws, 0, 0, ruleDraws, width), 2) {
-		in.ofResidual, err = regressColumns(ctx, learnt, &left)
+	left.Sub(o.marginal, o.rough)
+	remainder := firstColumns(in.even.remainder, width)
+	if left.Add(&left, remainder); mat.Norm(remainder, 2) > 1e-7*mat.Norm(firstColumns(in.draws, width), 2) {
+		in.ofResidual, err = regressColumns(ctx, o.learnt, &left)
 	}
-	return o, err
+	return err
 }
 
-// appraise adds up three levels, each a small correction to the one before: the
-// polynomials at very many points, the emulator at its draws, and the model at
-// the points where it was run.
-func (in *information) appraise(ctx context.Context, count int) (appraisal, error) {
-	atDraws, err := in.fitRule(ctx, in.width(count))
-	if err != nil {
-		return appraisal{}, err
-	}
-	atRuns, err := in.look(in.restrict(in.sample.Base, 1), true)
-	if err != nil {
-		return appraisal{}, err
-	}
-	var heldOut mat.Dense
-	heldOut.Sub(in.sample.Y, in.HeldOut)
-	expectedAtDraws, expectedAtRuns := in.expectation(atDraws, in.draws), in.expectation(atRuns, firstColumns(&heldOut, in.width(count)))
-	suspected, err := in.suspect(ctx, atRuns, expectedAtRuns)
-	if err != nil {
-		return appraisal{}, err
-	}
+// mendCells is the most cells in which a rule is mended.
+const mendCells = 256
 
-	// Until the fine integral is in, the ends of ranges hold only one-sided allowances.
-	ranges, halfWidths, misfits := make([]span, count), make([]float64, count), make([]float64, count)
-	err = blas.Try(ctx, count, func(w int) error {
-		p := in.pricing(w)
-		best := in.today(p)
-		chooser := func(expected *mat.Dense) func(int) int {
-			return func(i int) int { return p.best(expected.RawRowView(i), best) }
+// mend adds to the expectations, in each cell of the information, the mean of what
+// they clearly miss there. A regression takes the draws for independent and so
+// smooths over steps and thin tails, which weighted Sobol points resolve well. Each
+// replicate is mended by the others, so that none flatters its own choices.
+func (in *information) mend(atDraws, atRuns outlook, expectedAtDraws, expectedAtRuns *mat.Dense) {
+	c := charts(blas.Rows(atDraws.learnt, 0, drawsEach))
+	if len(c[0]) == 0 {
+		return
+	}
+	n := len(in.weights)
+	leaves, _ := partition(c[len(c)-1].at(blas.Stack(atDraws.learnt, atRuns.learnt)), mendCells)
+	for column := range expectedAtDraws.RawMatrix().Cols {
+		for _, rows := range leaves {
+			var missed, mass [replicates]float64
+			for _, i := range rows {
+				if i < n {
+					mass[i/drawsEach] += in.weights[i]
+					missed[i/drawsEach] += in.weights[i] * (atDraws.marginal.At(i, column) + in.weighted.remainder.At(i, column) - expectedAtDraws.At(i, column))
+				}
+			}
+			var shifts [replicates + 1]float64 // the last is for the runs
+			for r := range shifts {
+				shifts[r] = clearRatio(missed[:], mass[:], r)
+			}
+			for _, i := range rows {
+				if i < n {
+					expectedAtDraws.RawRowView(i)[column] += shifts[i/drawsEach]
+				} else {
+					expectedAtRuns.RawRowView(i - n)[column] += shifts[replicates]
+				}
+			}
 		}
-		atDraw, roughly := chooser(expectedAtDraws), chooser(atDraws.rough)
-		refinement := overReplicates(func(i int) float64 {
-			return p.gain(atDraws.marginal.RawRowView(i), atDraw(i), roughly(i)) + p.gain(in.remainder.RawRowView(i), atDraw(i), best)
-		})
-		misfit := overReplicates(func(i int) float64 {
-			choice := atDraw(i)
-			return p.gain(atDraws.marginal.RawRowView(i), choice, best) + p.gain(in.remainder.RawRowView(i), choice, best) - p.gain(expectedAtDraws.RawRowView(i), choice, best)
-		})
-		atRun, warier := chooser(expectedAtRuns), chooser(suspected)
-		shift, halfWidth := in.correct(p, atRun, atDraw, best)
-		// An emulator that interpolates leaves no residuals to correct it by, but held-out
-		// ones still show its bias, and the value lost where its error changes the choice.
-		bias := in.overRuns(func(i int) float64 { return p.gain(in.HeldOut.RawRowView(i), atRun(i), best) }) - shift
-		missed := in.overRuns(func(i int) float64 { return p.gain(suspected.RawRowView(i), warier(i), atRun(i)) })
-		halfWidths[w] = math.Hypot(halfWidth, refinement.halfWidth())
-		ranges[w] = span{refinement.mean + shift, min(bias, 0), max(bias, 0) + missed}
-		misfits[w] = math.Abs(misfit.mean)
-		return nil
-	})
-	if err != nil {
-		return appraisal{}, err
 	}
-	fine, err := in.integrate(ctx, count, halfWidths[0])
-	if err != nil {
-		return appraisal{}, err
-	}
-	for w, f := range fine {
-		estimate, halfWidth := ranges[w].estimate+f.gain.mean, math.Hypot(halfWidths[w], f.gain.halfWidth())
-		high := max(estimate, 0) + halfWidth + ranges[w].high + f.unseen + ruleLoss(misfits[w], estimate)
-		ranges[w] = span{estimate, estimate - halfWidth + ranges[w].low, high}
-	}
-	found := appraisal{ranges: ranges}
-	if in.ofMarginal != nil {
-		found.choices = []nestquad.Choice{{Name: "regression", Value: in.ofMarginal[0].description}}
-	}
-	return found, nil
 }
 
-// ruleLoss allows for the wrong choices of a rule that misjudges its own value
-// by misfit. Their cost is of second order. "go run ./bench/voi models" checks the factor.
-func ruleLoss(misfit, value float64) float64 {
-	if value <= 20*misfit {
-		return misfit
-	}
-	return 20 * misfit * misfit / value
-}
-
-// overReplicates returns the moments of the means of a function of the draws.
-func overReplicates(f func(draw int) float64) (m moments) {
-	for r := range replicates {
-		sum := 0.0
-		for i := range drawsEach {
-			sum += f(r*drawsEach + i)
+// clearRatio is Σ sums/Σ masses without one replicate, shrunk to nothing if it is
+// within four standard errors of that.
+func clearRatio(sums, masses []float64, without int) float64 {
+	var m moments
+	mass := 0.0
+	for r, sum := range sums {
+		if r != without {
+			m.add(sum)
+			mass += masses[r]
 		}
-		m.add(sum / drawsEach)
 	}
-	return m
-}
-
-// suspect returns expected, the rule's expectations at the model's runs, after
-// they have taken in what the held-out runs say of the emulator's error.
-func (in *information) suspect(ctx context.Context, atRuns outlook, expected *mat.Dense) (*mat.Dense, error) {
-	n, width := expected.Dims()
-	shift := firstColumns(in.HeldOut, width)
-	if in.margin != nil {
-		// An error of a hundredth of the spread changes too few choices to matter.
-		if mat.Norm(firstColumns(shift, in.width(1)), 2) < 0.01*in.spread(in.pricing(0))*math.Sqrt(float64(n)) {
-			return expected, nil
-		}
-		rows := min(n, ruleDraws)
-		fits, err := regressColumns(ctx, blas.Rows(atRuns.learnt, 0, rows), blas.Rows(shift, 0, rows))
-		if err != nil {
-			return nil, err
-		}
-		shift = fits.at(atRuns.learnt)
+	if doubt := 16 * m.second / (m.count - 1) / m.count; m.mean*m.mean > doubt {
+		return (m.mean - doubt/m.mean) * m.count / mass
 	}
-	var sum mat.Dense
-	sum.Add(expected, shift)
-	return &sum, nil
-}
-
-// overRuns returns the mean of a function of the model's runs.
-func (s *surrogate) overRuns(f func(run int) float64) (mean float64) {
-	for i, weight := range s.sample.Weights {
-		mean += weight * f(i)
-	}
-	return mean / floats.Sum(s.sample.Weights)
+	return 0
 }

@@ -2,48 +2,14 @@ package voi
 
 import (
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 )
-
-// selection widens the emulator's intervals: it is the best of many fits on the
-// held-out residuals, which makes those too small. "go run ./bench/voi models" checks it.
-const selection = 1.5
-
-// correct returns what the model's own runs add to the emulator's mean gain of
-// some choices over one option, and the half-width of the sum's interval.
-func (r *modelRoute) correct(p pricing, atRun, atDraw func(i int) int, over int) (shift, halfWidth float64) {
-	n, width := r.sample.Y.Dims()
-	sensitivity := mat.NewDense(n, width, nil)
-	for i := range n {
-		p.addSlope(sensitivity.RawRowView(i), atRun(i), 1)
-		p.addSlope(sensitivity.RawRowView(i), over, -1)
-	}
-	correction := r.Correct(r.sample.Weights, sensitivity)
-	var shifts [emulator.Paths]float64
-	for i := range pathDraws {
-		if choice := atDraw(i); choice != over {
-			for b := range shifts {
-				shifts[b] += p.gain(r.paths.RawRowView(i)[(1+b)*width:], choice, over) / pathDraws
-			}
-		}
-	}
-	spread := floats.Norm(shifts[:], 2) / math.Sqrt(emulator.Paths)
-	return correction.Shift, selection * max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
-}
-
-func (r *modelRoute) meanError(p pricing, option, over int) float64 {
-	always := func(int) int { return option }
-	_, halfWidth := r.correct(p, always, always, over)
-	return math.Hypot(halfWidth, overReplicates(func(i int) float64 { return p.gain(r.remainder.RawRowView(i), option, over) }).halfWidth())
-}
 
 // An integral is the polynomials' mean gain from choosing by the information.
 type integral struct {
@@ -66,6 +32,10 @@ const (
 // is small beside the rest of the error, whose half-width is given.
 func (in *information) integrate(ctx context.Context, count int, rest float64) ([]integral, error) {
 	bases := in.ownBases()
+	var spread emulator.Spread
+	if in.whole && len(bases) <= 4 { // in more axes the weights cost more than the tails are worth
+		spread = emulator.FreeSpreadFor(len(bases))
+	}
 	cost, negligible := in.cost(), negligibleShare*in.spread(in.pricing(0))
 	var gains [replicates][]float64
 	for r := range gains {
@@ -75,11 +45,13 @@ func (in *information) integrate(ctx context.Context, count int, rest float64) (
 		err := blas.Try(ctx, replicates, func(r int) error {
 			sequence := points.NewSobol(len(bases), points.Split(in.seed, fineStream, r))
 			for from := done; from < goal && ctx.Err() == nil; from += fineBlock {
-				o, err := in.look(measure.FromUnit(points.Take(sequence, from, fineBlock), bases), false)
+				z := points.Take(sequence, from, fineBlock)
+				weights := spread.Apply(z, bases)
+				o, err := in.look(z)
 				if err != nil {
 					return err
 				}
-				in.addGains(gains[r], o)
+				in.addGains(gains[r], o, weights)
 			}
 			return ctx.Err()
 		})
@@ -118,12 +90,12 @@ func (in *information) cost() int {
 	return cost
 }
 
-func (in *information) addGains(gains []float64, o outlook) {
+func (in *information) addGains(gains []float64, o outlook, weights []float64) {
 	for w := range gains {
 		p := in.pricing(w)
 		best := in.today(p)
-		for i := range fineBlock {
-			gains[w] += p.gain(o.marginal.RawRowView(i), p.best(o.rough.RawRowView(i), best), best)
+		for i, weight := range weights {
+			gains[w] += weight * p.gain(o.marginal.RawRowView(i), p.best(o.rough.RawRowView(i), best), best)
 		}
 	}
 }

@@ -137,6 +137,22 @@ func TestDependentAndDiscreteVariables(t *testing.T) {
 	wantValue(t, "w", must(a.EVPPI(ctx, "w")).Result, 4.0/27, 0.01)
 }
 
+func TestAnOutcomeTooRareForPlainSampling(t *testing.T) {
+	m := single(func(x []float64) float64 { return 5 + x[0] - 1e4*x[1]*x[2] },
+		measure.Var("effect", measure.Normal(0, 1)), measure.Var("harm", measure.Bernoulli(1e-4)), measure.Var("loss", measure.Uniform(1, 3)))
+	a := must(voi.FromModel(t.Context(), m, voi.NetBenefits("new"), voi.Options{Budget: 128}))
+	wantValue(t, "harm", must(a.EVPPI(t.Context(), "harm")).Result, 1e-4*(2e4-5), 0.05)
+}
+
+func TestAKinkInACount(t *testing.T) {
+	m := single(func(x []float64) float64 { return 2*max(0, x[0]-4) - 0.4 + 2*(x[0]-3)*(x[1]-2) },
+		measure.Var("visits", measure.Poisson(3)), measure.Var("wards", measure.Binomial(4, 0.5)))
+	a := must(voi.FromModel(t.Context(), m, voi.NetBenefits("new"), voi.Options{Budget: 256}))
+	visits := distuv.Poisson{Lambda: 3}
+	want := 0.4 * visits.CDF(4)
+	wantValue(t, "visits", must(a.EVPPI(t.Context(), "visits")).Result, want, 0.01)
+}
+
 func TestSeedFixesResultsOnAnyNumberOfCores(t *testing.T) {
 	run := func(cores int) voi.Value {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))

@@ -8,8 +8,8 @@ import (
 
 // moments accumulate independent values for an interval of their mean.
 type moments struct {
-	count, mean   float64
-	second, third float64 // sums of powers about the mean
+	count, mean           float64
+	second, third, fourth float64 // sums of powers about the mean
 }
 
 // add uses Pébay's (2008) updates.
@@ -18,12 +18,18 @@ func (m *moments) add(v float64) {
 	step := (v - m.mean) / m.count
 	square := step * step * m.count * (m.count - 1)
 	m.mean += step
+	m.fourth += step * (square*step*(m.count*m.count-3*m.count+3) + 6*step*m.second - 4*m.third)
 	m.third += square*step*(m.count-2) - 3*step*m.second
 	m.second += square
 }
 
+// halfWidth takes Satterthwaite's degrees of freedom, which are few when a few values dominate.
 func (m moments) halfWidth() float64 {
-	return emulator.StudentFactor(m.count-1) * math.Sqrt(m.second/(m.count-1)/m.count)
+	freedom := m.count - 1
+	if excess := m.fourth - m.second*m.second/m.count; excess > 0 {
+		freedom = min(freedom, 2*m.second*m.second/excess)
+	}
+	return emulator.StudentFactor(freedom) * math.Sqrt(m.second/(m.count-1)/m.count)
 }
 
 // skewShift is how far a long right tail moves the upper limit: the first term of

@@ -1,7 +1,6 @@
 package voi
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -167,58 +166,6 @@ func choosePrior(ctx context.Context, x *mat.Dense, residuals []float64, varianc
 	prior = posterior.Design.Prior()
 	// Among cells a very short lengthscale can pass for noise, but not among rows.
 	return gp.Prior{Kernel: prior.Kernel, Nugget: max(prior.Nugget, c.within/posterior.Amplitudes[0], 1e-6)}, min(largestRank, 64*dim), nil
-}
-
-// cells are the leaves of a k-d tree over some rows.
-type cells struct {
-	centres *mat.Dense
-	means   []float64
-	shares  []float64 // the variance of each mean, as a share of within
-	within  float64   // the variance of y about its cell's mean
-}
-
-// newCells splits the rows into at most count cells, each time at the mean of the widest axis.
-func newCells(x *mat.Dense, y []float64, count int) cells {
-	n, dim := x.Dims()
-	var c cells
-	var centres, counts, scatters []float64
-	var split func(rows []int, count int)
-	split = func(rows []int, count int) {
-		centre, spread, share := make([]float64, dim), make([]float64, dim), 1/float64(len(rows))
-		var sum, sumSquares float64
-		for _, i := range rows {
-			for a, v := range x.RawRowView(i) {
-				centre[a] += share * v
-				spread[a] += share * v * v
-			}
-			sum, sumSquares = sum+y[i], sumSquares+y[i]*y[i]
-		}
-		for a, mean := range centre {
-			spread[a] -= mean * mean
-		}
-		below, widest := 0, floats.MaxIdx(spread)
-		for k := 0; k < len(rows) && count > 1; k++ {
-			if x.At(rows[k], widest) < centre[widest] {
-				rows[below], rows[k] = rows[k], rows[below]
-				below++
-			}
-		}
-		if 0 < below && below < len(rows) {
-			split(rows[:below], count/2)
-			split(rows[below:], count/2)
-			return
-		}
-		centres, c.means = append(centres, centre...), append(c.means, sum*share)
-		counts, scatters = append(counts, float64(len(rows))), append(scatters, max(0, sumSquares-sum*sum*share))
-	}
-	split(someRows(n, n), count)
-	c.centres, c.within = mat.NewDense(len(c.means), dim, centres), floats.Sum(scatters)/float64(max(n-len(c.means), 1))
-	// The noise often varies. Each cell's own estimate is drawn towards the common one by this many rows.
-	const borrowed = 20
-	for k, count := range counts {
-		c.shares = append(c.shares, (scatters[k]/cmp.Or(c.within, 1)+borrowed)/(count-1+borrowed)/count)
-	}
-	return c
 }
 
 // regressions hold one regression for each increment.

@@ -100,6 +100,19 @@ func TestControlsSpareASumOfManyParameters(t *testing.T) {
 	wantValue(t, "the sum", must(a.EVPPI(t.Context(), "x0")).Result, normalValue(0, 1), 0.1)
 }
 
+func TestControlsSpareARareEvent(t *testing.T) {
+	row := 0
+	a := incremental(t, simulate(1000, 2, 1, func(x []float64) []float64 {
+		if row, x[0] = row+1, 0; row%250 == 0 {
+			x[0] = 1
+		}
+		return []float64{2 + x[1] - 102*x[0]}
+	}))
+	if v := must(a.EVPPI(t.Context(), "x0")); math.Abs(v.Estimate-0.4) > 0.03 || !v.Noise {
+		t.Errorf("got %v in %v; want 0.4, which four rows cannot tell from noise", v.Estimate, v.Interval)
+	}
+}
+
 func TestFewRowsDoNotRuleOutALargeGroup(t *testing.T) {
 	table := simulate(20, 19, 1, func(x []float64) []float64 { return []float64{floats.Sum(x)} })
 	if v := must(incremental(t, table).EVPPI(t.Context(), table.Names...)); !v.Interval.Contains(normalValue(0, math.Sqrt(19))) {

@@ -1,4 +1,4 @@
-"""Reference values for examples/voi, and the least error that a table allows.
+"""Reference values for examples/voi and the models here, and the least error that a table allows.
 
 Nothing here shares code or method with package voi: conditional means are in
 closed form or by Gauss rules, and the outer means are by scrambled Sobol points.
@@ -18,13 +18,17 @@ def uniforms(dim: int, power: int, seed: int) -> Array:
     return points.clip(1e-12, 1 - 1e-12)
 
 
+def report(name: str, values: list[float]) -> None:
+    print(f"{name:40} {np.mean(values):10.5f} {stats.sem(values):9.5f}")
+
+
 def show(name: str, dim: int, benefits: Callable[[Array], list[Array]]) -> None:
     """Print E max - max E of the conditional net benefits, with its standard error."""
     values = []
     for seed in range(8):
         rows = np.array(np.broadcast_arrays(*benefits(uniforms(dim, 15, seed))))
         values.append(rows.max(axis=0).mean() - rows.mean(axis=1).max())
-    print(f"{name:40} {np.mean(values):10.5f} {stats.sem(values):9.5f}")
+    report(name, values)
 
 
 def screening() -> None:
@@ -46,18 +50,12 @@ def screening() -> None:
         worth = 25000 * v["benefit"] * v["stage"] - v["treatment"]
         found = v["prevalence"] * v["sensitivity"]
         alarms = (1 - v["prevalence"]) * (1 - v["specificity"])
-        blood = (
-            found * (worth - v["scan"]) - alarms * (25000 * v["harm"] + v["scan"]) - 48
-        )
+        blood = found * (worth - v["scan"]) - alarms * (25000 * v["harm"] + v["scan"]) - 48
         return [np.zeros(1), blood, v["prevalence"] * worth - 0.6 * v["scan"]]
 
     def sensitivity(u: Array, z: Array) -> Array:
         """At the quantile u of specificity, and a normal score of its own."""
-        return np.asarray(
-            stats.beta.ppf(
-                special.ndtr(-0.4 * special.ndtri(u) + np.sqrt(0.84) * z), 34, 8
-            )
-        )
+        return np.asarray(stats.beta.ppf(special.ndtr(-0.4 * special.ndtri(u) + np.sqrt(0.84) * z), 34, 8))
 
     def benefit(u: Array) -> Array:
         return np.exp(-0.7 + 0.45 * np.asarray(special.ndtri(u)))
@@ -101,9 +99,7 @@ def screening() -> None:
         )
         specificities = (
             stats.beta.ppf(
-                special.ndtr(
-                    -0.4 * special.ndtri(grid)[:, None] + np.sqrt(0.84) * nodes
-                ),
+                special.ndtr(-0.4 * special.ndtri(grid)[:, None] + np.sqrt(0.84) * nodes),
                 92,
                 8,
             )
@@ -111,21 +107,14 @@ def screening() -> None:
         )
         cases = stats.poisson.pmf(np.arange(200)[:, None], 10 * size * prevalences)
         detected = stats.binom.pmf(counts, size, sensitivities)
-        i, j = (
-            np.searchsorted(np.cumsum(p @ mass) / (p @ mass).sum(), v)
-            for p, v in ((cases, u[2]), (detected, u[3]))
-        )
+        i, j = (np.searchsorted(np.cumsum(p @ mass) / (p @ mass).sum(), v) for p, v in ((cases, u[2]), (detected, u[3])))
         noise = 2 / np.sqrt(size)
-        expected = posterior(
-            benefit(grid), stats.norm.pdf(readings[:, None], benefit(grid), noise)
-        )
+        expected = posterior(benefit(grid), stats.norm.pdf(readings[:, None], benefit(grid), noise))
         return benefits(
             prevalence=posterior(prevalences, cases)[i],
             sensitivity=posterior(sensitivities, detected)[j],
             specificity=posterior(specificities, detected)[j],
-            benefit=np.interp(
-                benefit(u[0]) + noise * special.ndtri(u[1]), readings, expected
-            ),
+            benefit=np.interp(benefit(u[0]) + noise * special.ndtri(u[1]), readings, expected),
         )
 
     show("screening: EVPI", 9, everything)
@@ -135,9 +124,7 @@ def screening() -> None:
     show(
         "screening: benefit, prevalence",
         2,
-        lambda u: benefits(
-            benefit=benefit(u[0]), prevalence=stats.beta.ppf(u[1], 12, 388)
-        ),
+        lambda u: benefits(benefit=benefit(u[0]), prevalence=stats.beta.ppf(u[1], 12, 388)),
     )
     show("screening: EVSI, size 100", 4, study)
 
@@ -150,9 +137,7 @@ def flood_wall() -> None:
     def saved(trend: Array) -> Array:
         """The expected overtopping that the higher wall prevents."""
         scale = 1.2 + trend
-        low, high = (
-            special.gammainc(0.4, (level / scale) ** 2.5) for level in (1.4, 2.2)
-        )
+        low, high = (special.gammainc(0.4, (level / scale) ** 2.5) for level in (1.4, 2.2))
         return np.asarray(scale * special.gamma(1.4) * (high - low))
 
     def exposure(u: Array) -> Array:
@@ -170,9 +155,7 @@ def flood_wall() -> None:
     def trend(u: Array, share: float) -> list[Array]:
         """When data reveal the given share of the trend's variance."""
         centres = 0.3 + 0.15 * np.sqrt(share) * special.ndtri(u[0])
-        expected = (
-            saved(centres[:, None] + np.sqrt(1 - share) * (trends - 0.3)) @ weights
-        )
+        expected = saved(centres[:, None] + np.sqrt(1 - share) * (trends - 0.3)) @ weights
         return [np.zeros(1), mean_exposure * expected - mean_cost]
 
     mean_saved = saved(trends) @ weights
@@ -214,6 +197,113 @@ def shapes() -> None:
         ],
     )
     show("shapes: east, north", 1, lambda u: [np.zeros(1), mean - 1 + 3 * u[0] ** 2])
+
+
+def plug_in(
+    model: str,
+    factors: dict[str, Callable[[Array], Array]],
+    benefits: Callable[[dict[str, Array]], list[Array]],
+    groups: list[str],
+) -> None:
+    """For net benefits that are linear in each of some independent factors.
+
+    A factor is a function of a uniform variate. It may have several rows.
+    """
+    scores = np.linspace(-8, 8, 2**20)
+    mass = stats.norm.pdf(scores) / stats.norm.pdf(scores).sum()
+    means = {n: (f(special.ndtr(scores)) @ mass)[..., None] for n, f in factors.items()}
+    today = max(np.max(b) for b in benefits(means))
+    for group in groups:
+        names, values = group.split(",") if group else list(factors), []
+        for seed in range(8):
+            known = zip(names, uniforms(len(names), 17, seed))
+            rows = benefits(means | {n: factors[n](u) for n, u in known})
+            values.append(np.max(np.broadcast_arrays(*rows), axis=0).mean() - today)
+        report(f"{model}: {group or 'EVPI'}", values)
+
+
+def count(cdf: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    table = cdf(np.arange(99.0))
+    return lambda u: np.searchsorted(table, u).astype(float)
+
+
+def rare() -> None:
+    def excess(mean: Array, sd: float) -> Array:
+        z = (mean - 3) / sd
+        return np.asarray(sd * (stats.norm.pdf(z) + z * special.ndtr(z)))
+
+    def benefits(v: dict[str, Array]) -> list[Array]:
+        return [np.zeros(1), v["effect"] - v["harm"] * v["loss"] - 2000 * v["load"]]
+
+    factors: dict[str, Callable[[Array], Array]] = {
+        "effect": stats.norm(2, 1).ppf,
+        "harm": count(stats.bernoulli(0.002).cdf),
+        "loss": stats.lognorm(0.5, scale=np.exp(5)).ppf,
+        "load": lambda u: (special.ndtri(u) - 3).clip(0),
+    }
+    plug_in("rare", factors, benefits, ["", "effect", "harm", "load"])
+    factors["load"] = lambda u: excess(np.sqrt(0.8) * special.ndtri(u), np.sqrt(0.2))
+    plug_in("rare, EVSI at size 4", factors, benefits, ["load"])
+
+
+def doses() -> None:
+    d = np.arange(1.0, 13)[:, None]
+
+    def benefits(v: dict[str, Array]) -> list[Array]:
+        return list(v["top"] * v["half"] - v["toxicity"] * d * d - v["price"] * d)
+
+    factors: dict[str, Callable[[Array], Array]] = {
+        "top": stats.norm(10, 2).ppf,
+        "half": lambda u: d / (np.exp(1 + 0.6 * special.ndtri(u)) + d),
+        "toxicity": stats.gamma(4, scale=0.01).ppf,
+        "price": stats.uniform(0.05, 0.3).ppf,
+    }
+    plug_in("doses", factors, benefits, ["", "half", "toxicity", "top,price"])
+    factors["top"] = stats.norm(10, 2 * np.sqrt(0.8)).ppf
+    factors["toxicity"] = lambda u: (4 + count(stats.nbinom(4, 0.5).cdf)(u)) / 200
+    plug_in("doses, EVSI at size 100", factors, benefits, ["top,toxicity"])
+
+
+def skewed() -> None:
+    def benefits(v: dict[str, Array]) -> list[Array]:
+        return [np.zeros(1), 80 * v["effect"] - v["cost"] - v["repairs"]]
+
+    def cost(sd: float) -> Callable[[Array], Array]:
+        """Its expectation, once so much of its logarithm's spread is known."""
+        return lambda u: np.exp(sd * special.ndtri(u) + (4.75 - sd * sd) / 2)
+
+    factors = {
+        "effect": stats.beta(0.5, 2).ppf,
+        "cost": cost(np.sqrt(4.75)),
+        "repairs": stats.gamma(0.3, scale=10).ppf,
+    }
+    plug_in("skewed", factors, benefits, ["", "effect", "repairs"])
+    plug_in("skewed, daily", factors | {"cost": cost(2)}, benefits, ["cost"])
+    factors["effect"] = lambda u: (0.5 + count(stats.betabinom(5, 0.5, 2).cdf)(u)) / 7.5
+    plug_in("skewed, EVSI at size 5", factors, benefits, ["effect"])
+
+
+def counts() -> None:
+    def powers(u: Array) -> Array:
+        wards = count(stats.binom(4, 0.5).cdf)(u)
+        return np.array([wards, wards**2])
+
+    def visits(u: Array) -> Array:
+        n = count(stats.poisson(3).cdf)(u)
+        return np.array([n, n > 4.5])
+
+    def benefits(v: dict[str, Array]) -> list[Array]:
+        drug = 5 * v["works"] * v["worth"] - v["visits"][0] * v["wards"][0] + v["noise"]
+        return [np.zeros(1), drug, v["wards"][1] + 2 * v["visits"][1] - 5.369473511]
+
+    factors = {
+        "works": count(stats.bernoulli(0.3).cdf),
+        "visits": visits,
+        "wards": powers,
+        "worth": stats.gamma(4).ppf,
+        "noise": stats.norm.ppf,
+    }
+    plug_in("counts", factors, benefits, ["", "works", "visits", "noise", "wards,worth"])
 
 
 def oracle(rows: int = 1000, tables: int = 2000) -> None:
@@ -277,28 +367,22 @@ def oracle(rows: int = 1000, tables: int = 2000) -> None:
         z[linked] = factor @ z[linked]
         sample = mean[:, None] + sd[:, None] * z
         x, root = sample.mean(axis=1), np.linalg.cholesky(np.cov(sample[linked]))
-        rest = (
-            1e4 * (x[16] * x[17] * x[18] - x[7] * x[8] * x[9])
-            + x[0]
-            - x[10]
-            + x[3] * (x[1] * x[2] - x[11] * x[12])
-        )
+        rest = 1e4 * (x[16] * x[17] * x[18] - x[7] * x[8] * x[9]) + x[0] - x[10] + x[3] * (x[1] * x[2] - x[11] * x[12])
         for known, truth in ((1, 22.460), (2, 247.912)):
             given = x[linked, None] + root[:, :known] @ scores[:known]
             left = root[:, known:] @ root[:, known:].T
-            gain = rest + 1e4 * (
-                x[14] * (given[1] * given[3] + left[1, 3])
-                - x[5] * (given[0] * given[2] + left[0, 2])
-            )
+            gain = rest + 1e4 * (x[14] * (given[1] * given[3] + left[1, 3]) - x[5] * (given[0] * given[2] + left[0, 2]))
             errors[known].append(gain.clip(0).mean() - max(0, gain.mean()) - truth)
     for known, name in ((2, "x5, x14"), (1, "x5")):
-        print(
-            f"two-treatments, {rows} rows, the oracle's rmse for {name}: {np.sqrt(np.mean(np.square(errors[known]))):.1f}"
-        )
+        print(f"two-treatments, {rows} rows, the oracle's rmse for {name}: {np.sqrt(np.mean(np.square(errors[known]))):.1f}")
 
 
 if __name__ == "__main__":
     screening()
     flood_wall()
     shapes()
+    rare()
+    doses()
+    skewed()
+    counts()
     oracle()

@@ -75,7 +75,7 @@ var scoreHeader = fmt.Sprintf("%-24s %9s %9s %9s %9s %10s %8s", "", "truth", "bi
 
 func (s score) row(q quantity) string {
 	n := float64(len(s.errors))
-	return fmt.Sprintf("%-24s %9.3f %9.3f %9.3f %9.3f %10.3f %7.0f%%",
+	return fmt.Sprintf("%-24s %9.3f %9.2g %9.3g %9.3g %10.3g %7.0f%%",
 		q, q.truth, floats.Sum(s.errors)/n, s.rmse(), floats.Norm(s.errors, math.Inf(1)), s.halfWidth/n, 100*s.covered/n)
 }
 

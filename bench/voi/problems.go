@@ -52,7 +52,7 @@ var chemotherapy = problem{"examples/chemotherapy/expressions.yaml", 20000, 4096
 	{"", 500, 299.537, 0.01, false},
 }}
 
-// The truths of the last three are from exact.py.
+// The truths after the first two are from exact.py.
 var problems = []problem{
 	{"examples/two-treatments.yaml", 1, 1024, []quantity{
 		{"x5,x14", 0, 247.912, 0.001, true},
@@ -80,5 +80,34 @@ var problems = []problem{
 		{"jump", 0, 0.23799, 0.00005, true},
 		{"tail", 0, 0.33008, 0.00005, true},
 		{"east,north", 0, 0.31237, 0.00005, true},
+	}},
+	{"bench/voi/rare.yaml", 1, 1024, []quantity{
+		{"", 0, 1.10243, 0.00003, true},
+		{"effect", 0, 0.10055, 0.00003, true},
+		{"harm", 0, 0.33388, 0.0003, true},
+		{"load", 0, 0.76206, 0.00003, true},
+		{"idle", 0, 0, 0, true},
+		{"", 4, 0.71897, 0.00003, false},
+	}},
+	{"bench/voi/doses.yaml", 1, 1024, []quantity{
+		{"", 0, 0.11109, 0.00001, true},
+		{"half", 0, 0.00263, 0.00001, true},
+		{"toxicity", 0, 0.05212, 0.00001, true},
+		{"top,price", 0, 0.03573, 0.00001, true},
+		{"", 100, 0.04216, 0.00001, false},
+	}},
+	{"bench/voi/skewed.yaml", 1, 1024, []quantity{
+		{"", 0, 9.35365, 0.0001, true},
+		{"effect", 0, 5.50509, 0.00003, true},
+		{"repairs", 0, 1.22908, 0.00003, true},
+		{"daily", 0, 7.00859, 0.00003, true},
+		{"", 5, 4.30558, 0.0001, false},
+	}},
+	{"bench/voi/counts.yaml", 1, 1024, []quantity{
+		{"", 0, 5.71436, 0.0003, true},
+		{"works", 0, 4.2, 0, true},
+		{"visits", 0, 1.64547, 0.00003, true},
+		{"noise", 0, 0.39894, 0.00003, true},
+		{"wards,worth", 0, 3.29406, 0.00003, true},
 	}},
 }

@@ -19,20 +19,11 @@ func (Brownian) String() string { return "brownian" }
 
 // Sections implements Kernel.
 func (k Brownian) Sections(y *mat.Dense) Sections {
-	byAxis := mat.DenseCopyOf(y.T())
-	return func(dst, x *mat.Dense, from int) {
-		for i := range dst.RawMatrix().Rows {
-			out := dst.RawRowView(i)
-			for j := range out {
-				out[j] = 1
-			}
-			for axis, u := range x.RawRowView(i) {
-				for j, v := range byAxis.RawRowView(axis)[from:][:len(out)] {
-					out[j] *= k.Offset + (math.Abs(u)+math.Abs(v)-math.Abs(u-v))/2
-				}
-			}
+	return axisProduct(y, func(_ int, out []float64, x float64, y []float64) {
+		for j, v := range y {
+			out[j] *= k.Offset + (math.Abs(x)+math.Abs(v)-math.Abs(x-v))/2
 		}
-	}
+	})
 }
 
 // Diagonal implements Kernel.

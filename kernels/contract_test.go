@@ -1,6 +1,7 @@
 package kernels_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -115,7 +116,7 @@ func dictionary(t *testing.T) map[string]pair {
 	}
 
 	matern, box := kernels.Product{Family: kernels.Matern32, Lengthscales: []float64{0.3, 0.9}}, line(u).times(line(u))
-	pairs["empirical"] = pair{embed(kernels.EmbedEmpirical(matern, matrixOf(box.points...), box.weights)), box, probes, 1e-12}
+	pairs["empirical"] = pair{embed(kernels.EmbedEmpirical(context.Background(), matern, matrixOf(box.points...), box.weights)), box, probes, 1e-12}
 	unit := []measure.Base{u, u}
 	pairs["sum"] = pair{kernels.Embed(matern, unit).Plus(0.4, kernels.Embed(kernels.Brownian{}, unit)), box, probes, 1e-7}
 	pairs["product"] = pair{

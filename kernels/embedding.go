@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -30,7 +31,7 @@ func Embed(k Separable, bases []measure.Base) Embedding {
 // EmbedEmpirical pairs k with the measure that puts weights[j] on row j of
 // atoms; nil weights are equal. Weights are used as they are, whatever their
 // sign and sum. It takes time quadratic in the number of atoms, and linear memory.
-func EmbedEmpirical(k Kernel, atoms *mat.Dense, weights []float64) (Embedding, error) {
+func EmbedEmpirical(ctx context.Context, k Kernel, atoms *mat.Dense, weights []float64) (Embedding, error) {
 	n := atoms.RawMatrix().Rows
 	if weights == nil {
 		weights = slices.Repeat([]float64{1 / float64(n)}, n)
@@ -38,17 +39,14 @@ func EmbedEmpirical(k Kernel, atoms *mat.Dense, weights []float64) (Embedding, e
 	if len(weights) != n {
 		return Embedding{}, nestquad.BadInput("got %d weights for %d points; give one for each", len(weights), n)
 	}
-	means := Combination(k, atoms, weights)
-	integral := floats.Dot(weights, means(atoms))
+	weights = slices.Clone(weights)
+	integral := floats.Dot(weights, GramTimes(ctx, k, atoms, blas.Column(weights)).RawMatrix().Data)
+	if err := ctx.Err(); err != nil {
+		return Embedding{}, err
+	}
 	if math.IsNaN(integral) || math.IsInf(integral, 0) {
 		return Embedding{}, nestquad.BadInput("the points and weights of an empirical measure must be finite")
 	}
+	means := func(x *mat.Dense) []float64 { return Combination(context.Background(), k, x, atoms, weights) }
 	return Embedding{k, means, integral}, nil
-}
-
-// Combination returns the function Σ_j weights[j]·k(·, centre_j), which gives a
-// value for each row of its argument.
-func Combination(k Kernel, centres *mat.Dense, weights []float64) func(x *mat.Dense) []float64 {
-	column := blas.Column(slices.Clone(weights))
-	return func(x *mat.Dense) []float64 { return Times(k, x, centres, column).RawMatrix().Data }
 }

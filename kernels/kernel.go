@@ -84,3 +84,24 @@ func Cross(k Kernel, x, y *mat.Dense) *mat.Dense {
 	})
 	return dst
 }
+
+// axisProduct returns the Sections of a product kernel, given a function that
+// multiplies out[j] by the kernel of one axis between x and y[j].
+func axisProduct(y *mat.Dense, multiply func(axis int, out []float64, x float64, y []float64)) Sections {
+	byAxis := mat.DenseCopyOf(y.T())
+	return func(dst, x *mat.Dense, from int) {
+		for i := range dst.RawMatrix().Rows {
+			out := dst.RawRowView(i)
+			fill(out, 1)
+			for axis, v := range x.RawRowView(i) {
+				multiply(axis, out, v, byAxis.RawRowView(axis)[from:][:len(out)])
+			}
+		}
+	}
+}
+
+func fill(dst []float64, value float64) {
+	for i := range dst {
+		dst[i] = value
+	}
+}

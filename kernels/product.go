@@ -64,11 +64,7 @@ func (k Product) String() string {
 }
 
 // Diagonal implements Kernel.
-func (Product) Diagonal(dst []float64, _ *mat.Dense) {
-	for i := range dst {
-		dst[i] = 1
-	}
-}
+func (Product) Diagonal(dst []float64, _ *mat.Dense) { fill(dst, 1) }
 
 // Restrict implements Separable.
 func (k Product) Restrict(axes []int) Separable {

@@ -44,7 +44,4 @@ func (Sphere) Sections(y *mat.Dense) Sections {
 }
 
 // Diagonal implements Kernel.
-func (Sphere) Diagonal(dst []float64, x *mat.Dense) {
-	clear(dst)
-	floats.AddConst(2*meanChord(x.RawMatrix().Cols), dst)
-}
+func (Sphere) Diagonal(dst []float64, x *mat.Dense) { fill(dst, 2*meanChord(x.RawMatrix().Cols)) }

@@ -25,10 +25,21 @@ func eachBlock(sections Sections, x *mat.Dense, from, to int, use func(block *ma
 }
 
 // Times returns Cross(k, x, y)·b, holding only a small block of that matrix at a time.
-func Times(k Kernel, x, y, b *mat.Dense) *mat.Dense {
+func Times(k Kernel, x, y, b *mat.Dense) *mat.Dense { return times(context.Background(), k, x, y, b) }
+
+// Combination returns Σ_j weights[j]·k(x_i, centre_j) for each row of x. The sums
+// are unfinished if ctx has ended.
+func Combination(ctx context.Context, k Kernel, x, centres *mat.Dense, weights []float64) []float64 {
+	return times(ctx, k, x, centres, blas.Column(weights)).RawMatrix().Data
+}
+
+func times(ctx context.Context, k Kernel, x, y, b *mat.Dense) *mat.Dense {
 	rows := x.RawMatrix().Rows
 	product, sections := mat.NewDense(rows, b.RawMatrix().Cols, nil), k.Sections(y)
 	blas.Tiles(rows, blockRows, func(from, to int) {
+		if ctx.Err() != nil {
+			return
+		}
 		eachBlock(sections, blas.Rows(x, from, to), 0, y.RawMatrix().Rows, func(block *mat.Dense, start, end int) {
 			blas.AddProduct(blas.Rows(product, from, to), 1, block, blas.Rows(b, start, end))
 		})

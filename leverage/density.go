@@ -1,6 +1,7 @@
 package leverage
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -26,6 +27,16 @@ type Density interface {
 	// DegreesOfFreedom is d(λ) = Σ μ/(μ + λ).
 	DegreesOfFreedom() float64
 	Lambda() float64
+}
+
+// densityAt is d.At(x), in steps between which ctx may end it.
+func densityAt(ctx context.Context, d Density, x *mat.Dense) ([]float64, error) {
+	const step = 256
+	q := make([]float64, x.RawMatrix().Rows)
+	return q, blas.Try(ctx, (len(q)+step-1)/step, func(task int) error {
+		copy(q[task*step:], d.At(blas.Rows(x, task*step, min(len(q), (task+1)*step))))
+		return nil
+	})
 }
 
 // smallestLambda, for a kernel with a unit diagonal, is about what rounding leaves.
@@ -73,7 +84,7 @@ func (f Family) ForError(target, failure float64) (density Density, n int, err e
 // about a tenth of the exact one; At gives the density that Sample really has.
 func FromPool(ctx context.Context, k kernels.Kernel, pool *mat.Dense) Family {
 	return func(lambda float64) (Density, error) {
-		if err := checkLambda(lambda); err != nil {
+		if err := cmp.Or(checkLambda(lambda), checkNodes(pool)); err != nil {
 			return nil, err
 		}
 		n := pool.RawMatrix().Rows
@@ -90,10 +101,13 @@ func FromPool(ctx context.Context, k kernels.Kernel, pool *mat.Dense) Family {
 		if p.system, err = solve.NewLowRank(ctx, solve.RowsOf(pool, factor.Len(), factor.Fill), ridge); err != nil {
 			return nil, err
 		}
-		variances := p.At(pool)
+		variances, err := densityAt(ctx, p, pool)
+		if err != nil {
+			return nil, err
+		}
 		p.cumulative = floats.CumSum(variances, variances)
 		p.mean = p.cumulative[n-1] / float64(n)
-		return p, ctx.Err()
+		return p, nil
 	}
 }
 

@@ -156,7 +156,7 @@ func TestQuadratureMeetsBachsBound(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rule, pool := must(leverage.NewQuadrature(gaussian, density, n, 1)), normals(points.NewSobol(2, 1), 4096)
+	rule, pool := must(leverage.NewQuadrature(t.Context(), gaussian, density, n, 1)), normals(points.NewSobol(2, 1), 4096)
 	// h = k(·, centre) has norm 1, and so has v = x₁.
 	centre, v := mat.NewDense(1, 2, []float64{1, -0.5}), mat.Col(nil, 0, pool)
 	values, truth := kernels.Cross(gaussian, centre, rule.Nodes).RawRowView(0), kernels.Cross(gaussian, centre, pool).RawRowView(0)
@@ -172,7 +172,7 @@ func TestWeightsKeepTheirNormBoundWithTooFewNodes(t *testing.T) {
 	k := kernels.Product{Family: kernels.Gaussian, Lengthscales: []float64{1}}
 	density := must(leverage.GaussianUnderNormal(1)(1e-14))
 	for seed := range uint64(20) {
-		rule := must(leverage.NewQuadrature(k, density, 20, seed))
+		rule := must(leverage.NewQuadrature(t.Context(), k, density, 20, seed))
 		weights := must(rule.Weights(t.Context(), kernels.Means(k, rule.Nodes, plane[:1]), 1))
 		floats.Mul(weights, weights)
 		if size := floats.Dot(weights, rule.Q); !(size <= 4./20 && size > 0.1/20) {
@@ -203,7 +203,7 @@ func Example() {
 	ctx := context.Background()
 	k := kernels.Product{Family: kernels.Gaussian, Lengthscales: []float64{1, 1}}
 	density := must(leverage.GaussianUnderNormal(1, 1).ForNodes(512))
-	rule := must(leverage.NewQuadrature(k, density, 512, 1))
+	rule := must(leverage.NewQuadrature(context.Background(), k, density, 512, 1))
 	means := kernels.Means(k, rule.Nodes, []measure.Base{measure.StandardNormal, measure.StandardNormal})
 	integral := 0.0
 	for i, w := range must(rule.Weights(ctx, means, 1)) {
@@ -224,7 +224,7 @@ func TestRatesOnPeriodicSobolevSpaces(t *testing.T) {
 		}
 		logError := func(n int) (mean float64) {
 			for seed := range uint64(20) {
-				rule := must(leverage.NewQuadrature(k, density, n, seed))
+				rule := must(leverage.NewQuadrature(t.Context(), k, density, n, seed))
 				weights := must(rule.Weights(t.Context(), slices.Repeat([]float64{1}, n), 1))
 				image := kernels.GramTimes(t.Context(), k, rule.Nodes, blas.Column(weights)).RawMatrix().Data
 				mean += math.Log2(1-2*floats.Sum(weights)+floats.Dot(weights, image)) / 20
@@ -233,6 +233,24 @@ func TestRatesOnPeriodicSobolevSpaces(t *testing.T) {
 		}
 		if slope := (logError(256) - logError(64)) / 2; !(math.Abs(slope/float64(-2*order)-1) < 0.13) {
 			t.Errorf("order %d: the slope is %.2f", order, slope)
+		}
+	}
+}
+
+func TestLongCallsReportTheirCancellation(t *testing.T) {
+	k, pool := kernels.Product{Family: kernels.Gaussian, Lengthscales: []float64{1, 1}}, normals(points.NewSobol(2, 1), 300)
+	density := must(leverage.GaussianUnderNormal(1, 1)(1e-3))
+	rule := must(leverage.NewQuadrature(t.Context(), k, density, 20, 1))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, exact := leverage.ExactScores(ctx, k, pool, 1e-3)
+	_, sampled := leverage.Scores(ctx, k, pool, 1e-3, 1)
+	_, pooled := leverage.FromPool(ctx, k, pool)(1e-3)
+	_, drawn := leverage.NewQuadrature(ctx, k, density, 20, 1)
+	_, weighted := rule.WeightsFor(ctx, pool, make([]float64, 300))
+	for i, err := range []error{exact, sampled, pooled, drawn, weighted} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("call %d: got %v", i, err)
 		}
 	}
 }

@@ -50,7 +50,7 @@ const (
 // Options say how far NewNystrom grows a factor. The zero value grows it to rounding error.
 type Options struct {
 	Landmarks Landmarks
-	MaxRank   int // 0 is the number of nodes
+	MaxRank   int // 0 is the number of nodes, up to 8,192
 	// Growth stops once the diagonal of K − FFᵀ is below Tolerance·Ridge[i] at
 	// every node i, and lower still where there are many nodes to a landmark, so
 	// that the eigenvalues left out are about Tolerance·Ridge too.
@@ -62,17 +62,20 @@ type Options struct {
 	Seed   uint64
 }
 
+// defaultRank keeps the growth within 4 GiB.
+const defaultRank = 1 << 13
+
 // NewNystrom chooses landmarks among the rows of x. It takes O(n·m²) time and
 // O(n + m²) memory for n nodes and rank m.
 func NewNystrom(ctx context.Context, k kernels.Kernel, x *mat.Dense, o Options) (*Nystrom, error) {
+	if err := checkNodes(x); err != nil {
+		return nil, err
+	}
 	n := x.RawMatrix().Rows
 	if o.MaxRank < 0 || !(o.Tolerance >= 0) || o.Ridge != nil && len(o.Ridge) != n {
 		return nil, nestquad.BadInput("a Nyström factor needs a rank and a tolerance that are not negative, and a ridge for each node or for none")
 	}
-	if err := checkNodes(x); err != nil {
-		return nil, err
-	}
-	o.MaxRank = min(n, cmp.Or(o.MaxRank, n))
+	o.MaxRank = min(n, cmp.Or(o.MaxRank, defaultRank))
 	g := &grower{Nystrom: &Nystrom{kernel: k}, Options: o, x: x, random: rand.New(rand.NewPCG(o.Seed, 1))}
 	g.diagonal = make([]float64, n)
 	k.Diagonal(g.diagonal, x)

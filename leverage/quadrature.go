@@ -30,16 +30,17 @@ type Quadrature struct {
 }
 
 // NewQuadrature draws n nodes, at most MaxExact, from the density of k.
-func NewQuadrature(k kernels.Kernel, density Density, n int, seed uint64) (*Quadrature, error) {
+func NewQuadrature(ctx context.Context, k kernels.Kernel, density Density, n int, seed uint64) (*Quadrature, error) {
 	if n < 1 || n > MaxExact {
 		return nil, nestquad.BadInput("a quadrature takes from 1 to %d nodes; got %d", MaxExact, n)
 	}
-	r := &Quadrature{Nodes: density.Sample(n, seed), kernel: k, lambda: density.Lambda()}
-	r.Q = density.At(r.Nodes)
-	diagonal := make([]float64, n)
-	k.Diagonal(diagonal, r.Nodes)
-	r.scale = slices.Min(diagonal)
-	return r, nil
+	nodes, diagonal := density.Sample(n, seed), make([]float64, n)
+	q, err := densityAt(ctx, density, nodes)
+	if err != nil {
+		return nil, err
+	}
+	k.Diagonal(diagonal, nodes)
+	return &Quadrature{nodes, q, k, density.Lambda(), slices.Min(diagonal)}, nil
 }
 
 func (r *Quadrature) factor(ctx context.Context, lambda float64) (*solve.Cholesky, error) {
@@ -97,7 +98,10 @@ func (r *Quadrature) WeightsFor(ctx context.Context, pool *mat.Dense, v []float6
 	if len(v) != pool.RawMatrix().Rows {
 		return nil, nestquad.BadInput("got %d values of the weight function for a pool of %d points", len(v), pool.RawMatrix().Rows)
 	}
-	means := kernels.Times(r.kernel, r.Nodes, pool, blas.Column(v)).RawMatrix().Data
+	means := kernels.Combination(ctx, r.kernel, r.Nodes, pool, v)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	floats.Scale(1/float64(len(v)), means)
 	return r.Weights(ctx, means, floats.Norm(v, 2)/math.Sqrt(float64(len(v))))
 }

@@ -29,6 +29,9 @@ func checkLambda(lambda float64) error {
 }
 
 func checkNodes(x *mat.Dense) error {
+	if x == nil || x.IsEmpty() {
+		return nestquad.BadInput("there are no nodes")
+	}
 	if total := mat.Sum(x); math.IsNaN(total) || math.IsInf(total, 0) {
 		return nestquad.BadInput("the nodes must be finite")
 	}
@@ -47,11 +50,11 @@ func ExactScores(ctx context.Context, k kernels.Kernel, x *mat.Dense, lambda flo
 	if err != nil {
 		return nil, err
 	}
-	scores := system.InverseDiagonal()
+	scores := solve.WithContext(ctx, system).InverseDiagonal()
 	for i, v := range scores {
 		scores[i] = max(0, 1-(ridge+system.Jitter())*v)
 	}
-	return scores, nil
+	return scores, ctx.Err()
 }
 
 // factor returns the dense system K + diag(d) at the rows of x.
@@ -129,7 +132,7 @@ func sampledScores(ctx context.Context, k kernels.Kernel, x *mat.Dense, centres 
 		}
 	})
 	// A centre must not count itself among the others.
-	for j, precision := range system.InverseDiagonal() {
+	for j, precision := range solve.WithContext(ctx, system).InverseDiagonal() {
 		scores[centres[j]] = 1/precision - chances[j] - system.Jitter()
 	}
 	for i, variance := range scores {

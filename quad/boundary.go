@@ -166,7 +166,7 @@ func (q surface) separate(ctx context.Context, x *mat.Dense, class []bool) bound
 		return loss
 	}
 	q.coefficients = make([]float64, terms)
-	for loss := lossAt(q.coefficients); loss > 0.05; {
+	for loss := lossAt(q.coefficients); loss > 0.05 && ctx.Err() == nil; {
 		step, err := newtonStep(ctx, signed, margins)
 		if err != nil {
 			break

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad"
-	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/emulator"
 )
 
@@ -74,10 +73,3 @@ func Mean(values []float64) (nestquad.Result, error) {
 }
 
 const fewDraws = 30
-
-func checkValues(values []float64) error {
-	if len(values) == 0 {
-		return nestquad.BadInput("there are no values")
-	}
-	return checkRows(blas.Column(values), blas.Column(values))
-}

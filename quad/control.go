@@ -56,6 +56,9 @@ func ControlVariate(ctx context.Context, joint *measure.Joint, g nestquad.Integr
 	if o.Moment < 0 {
 		return nil, nestquad.BadInput("the moment must be a positive whole number; got %d", o.Moment)
 	}
+	if err := checkSample(joint, g, o.Budget, o.Solver); err != nil {
+		return nil, err
+	}
 	runs := counter.New(g, joint, o.Budget, o.Progress)
 	var halves [2]surrogate
 	for i := range halves {
@@ -89,7 +92,7 @@ func ControlVariate(ctx context.Context, joint *measure.Joint, g nestquad.Integr
 		if r.Tail = DiagnoseTail(values); r.Tail.Heavy() {
 			r.Warn("the variance looks infinite (tail shape %.2f ± %.2f), so the interval may be too narrow: TruncatedMean suits such values", r.Tail.Shape, r.Tail.StdErr)
 		}
-		if allEqual(values) {
+		if runs.Qualify(&r.Result); r.Interval != nil && allEqual(values) {
 			r.WithdrawInterval()
 		}
 	}
@@ -121,7 +124,7 @@ func (o ControlOptions) crossFit(ctx context.Context, training, test *surrogate)
 		return correction.estimate().plus(newEstimate(known, mat.NewDense(1, len(known), nil))), nil
 	}
 	// The number of free points is fixed, since stopping on their values would bring a bias.
-	free := scrambles{bases: test.bases, count: controlScrambles, seed: points.Split(training.seed, freeStream)}
+	free := scrambles{bases: test.bases, count: controlScrambles, width: 2 * test.design.y.RawMatrix().Cols, seed: points.Split(training.seed, freeStream)}
 	length := 1 << int(math.Log2(float64(max(min(8*o.Budget, 1<<15), o.Budget/2))))
 	if err := free.extend(ctx, length, control); err != nil {
 		return estimate{}, err

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/kernels"
@@ -26,8 +25,8 @@ func ConvexRule(ctx context.Context, nodes *mat.Dense, e kernels.Embedding) (Rul
 		return Rule{}, err
 	}
 	n := nodes.RawMatrix().Rows
-	if 16*int64(n)*int64(n) > gp.DefaultMaxMemory {
-		return Rule{}, nestquad.BadInput("convex weights for %d nodes need more than %d GiB; select fewer nodes first", n, gp.DefaultMaxMemory>>30)
+	if err := checkMemory(2*float64(n)*float64(n), gp.Solver{}, "a convex rule", "select fewer nodes first"); err != nil {
+		return Rule{}, err
 	}
 	s := activeSet{gram: kernels.Cross(e.Kernel, nodes, nodes), v: make([]float64, n)}
 	z, tau := e.Means(nodes), mat.Trace(s.gram)/float64(n*n)

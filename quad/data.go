@@ -3,6 +3,7 @@ package quad
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -16,53 +17,8 @@ import (
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/kernels"
 	"github.com/nestquad/nestquad/measure"
+	"github.com/nestquad/nestquad/points"
 )
-
-// A Posterior is a Bayesian estimate of an integral. Its Interval is checked
-// against leave-one-out residuals, and is often wider than Variance alone would
-// make it: a kernel that is smoother than the integrand is far too sure.
-type Posterior struct {
-	nestquad.Result
-	Variance float64   `json:"variance"`
-	Weights  []float64 `json:"-"` // of the nodes
-}
-
-// Posterior conditions the rule on each column of values, which has a row for each node.
-func (r *BayesianRule) Posterior(ctx context.Context, values *mat.Dense) ([]Posterior, error) {
-	if err := checkRows(r.Nodes, values); err != nil {
-		return nil, err
-	}
-	n, prior := r.design.Len(), r.design.Prior()
-	freedom := n
-	if !prior.ZeroMean {
-		freedom -= prior.Trend.Len()
-	}
-	fit, heldOut, _, err := r.design.HoldOut(ctx, values)
-	if err != nil {
-		return nil, err
-	}
-	posteriors := make([]Posterior, len(fit.Amplitudes))
-	for k, mean := range r.Apply(values) {
-		p := &posteriors[k]
-		p.Estimate, p.Variance, p.Weights = mean, fit.Amplitudes[k]*r.Variance, r.Weights
-		p.Evaluations, p.Method, p.Status = n, "bayesian quadrature", nestquad.StatusData
-		p.Chose("kernel", "%v", r.design)
-		y, shares := mat.Col(nil, k, values), mat.Col(nil, k, heldOut)
-		if allEqual(y) {
-			p.WithdrawInterval()
-			continue
-		}
-		if freedom < 4 {
-			p.Warn("%d nodes are too few to measure the error: no interval is given", n)
-			continue
-		}
-		floats.Mul(shares, r.Weights)
-		floats.Mul(y, r.Weights)
-		sd := max(math.Sqrt(p.Variance), floats.Norm(shares, 2), 16*epsilon*floats.Norm(y, 1))
-		p.Interval = nestquad.Around(mean, emulator.StudentFactor(float64(min(freedom, 20)))*sd)
-	}
-	return posteriors, nil
-}
 
 // DataOptions steer FromData and Reweight. The zero value fits everything,
 // the level of any noise included.
@@ -77,7 +33,8 @@ type DataOptions struct {
 }
 
 // choose fits a kernel to each column of y in turn, and hands over the design.
-func (opt DataOptions) choose(ctx context.Context, bases []measure.Base, x, y *mat.Dense, take func(d *gp.Design, y *mat.Dense) (Posterior, error)) ([]Posterior, error) {
+// The gap of a reach withdraws the intervals.
+func (opt DataOptions) choose(ctx context.Context, bases []measure.Base, x, y *mat.Dense, gap string, take func(d *gp.Design, y *mat.Dense) (Posterior, error)) ([]Posterior, error) {
 	n, dim := x.Dims()
 	if err := checkNoise(opt.Search.Noise, x); err != nil {
 		return nil, err
@@ -101,6 +58,10 @@ func (opt DataOptions) choose(ctx context.Context, bases []measure.Base, x, y *m
 		if err != nil {
 			return nil, err
 		}
+		if p := &posteriors[k]; gap != "" && p.Interval != nil {
+			p.Interval = nil
+			p.Warn("%s: no interval is given", gap)
+		}
 	}
 	return posteriors, nil
 }
@@ -115,12 +76,18 @@ func FromData(ctx context.Context, bases []measure.Base, x, y *mat.Dense, opt Da
 	if dim := x.RawMatrix().Cols; dim != len(bases) {
 		return nil, nestquad.BadInput("the points have %d columns, and the measure %d axes", dim, len(bases))
 	}
-	return opt.choose(ctx, bases, x, y, func(d *gp.Design, y *mat.Dense) (Posterior, error) {
+	names := make([]string, len(bases))
+	for a := range names {
+		names[a] = fmt.Sprint("column ", a+1)
+	}
+	atoms := measure.FromUnit(points.Take(points.NewIID(len(bases), opt.Seed), 0, 4096), bases)
+	reach := reachOf(x, atoms, names)
+	return opt.choose(ctx, bases, x, y, reach.gap, func(d *gp.Design, y *mat.Dense) (Posterior, error) {
 		rule, err := d.Rule(ctx, bases)
 		if err != nil {
 			return Posterior{}, err
 		}
-		return (&BayesianRule{Rule{x, rule.Weights}, rule.Variance, d}).only(ctx, y)
+		return (&BayesianRule{Rule{x, rule.Weights}, rule.Variance, d, reach.enclosing}).only(ctx, y)
 	})
 }
 
@@ -143,21 +110,29 @@ func Reweight(ctx context.Context, joint *measure.Joint, x, y *mat.Dense, opt Da
 	if joint == nil || x.RawMatrix().Cols != len(joint.Names()) {
 		return nil, nestquad.BadInput("reweighting needs a measure, and a column of x for each of its variables")
 	}
-	const length, probes = 1 << 13, 1 << 10
+	const probes = 1 << 10
+	length := 1 << 13
+	for length > probes && length*len(joint.Names()) > 1<<20 {
+		length /= 2
+	}
 	free := scrambles{bases: joint.Bases(), count: 8, seed: opt.Seed}
 	base, _ := free.take(0, length)
 	atoms, err := joint.Map(base)
 	if err != nil {
 		return nil, err
 	}
+	reach := reachOf(x, atoms, joint.Names())
 	centre, spread := columnScales(atoms)
 	x, atoms = standardised(x, centre, spread), standardised(atoms, centre, spread)
 	equal := equalWeights(atoms)
 	bases := slices.Repeat([]measure.Base{measure.StandardNormal}, len(joint.Names()))
-	return opt.choose(ctx, bases, x, y, func(d *gp.Design, y *mat.Dense) (Posterior, error) {
+	return opt.choose(ctx, bases, x, y, reach.gap, func(d *gp.Design, y *mat.Dense) (Posterior, error) {
 		trend := mat.NewDense(len(equal.Weights), d.Prior().Trend.Len(), nil)
 		d.Prior().Trend.Fill(trend, atoms)
-		rule, err := d.RuleFor(ctx, kernels.Combination(d.Prior().Kernel, atoms, equal.Weights), equal.Apply(trend), 1)
+		kernelMeans := func(x *mat.Dense) []float64 {
+			return kernels.Combination(ctx, d.Prior().Kernel, x, atoms, equal.Weights)
+		}
+		rule, err := d.RuleFor(ctx, kernelMeans, equal.Apply(trend), 1)
 		if err != nil {
 			return Posterior{}, err
 		}
@@ -165,7 +140,7 @@ func Reweight(ctx context.Context, joint *measure.Joint, x, y *mat.Dense, opt Da
 		// covariance between two independent scrambles has the same mean.
 		first, second := d.Project(blas.Rows(atoms, 0, probes)), d.Project(blas.Rows(atoms, length, length+probes))
 		variance := max(0, mat.Sum(first.Covariance(second))/(probes*probes))
-		p, err := (&BayesianRule{Rule{x, rule.Weights}, variance, d}).only(ctx, y)
+		p, err := (&BayesianRule{Rule{x, rule.Weights}, variance, d, reach.enclosing}).only(ctx, y)
 		if p.Seed = opt.Seed; err != nil || p.Interval == nil {
 			return p, err
 		}
@@ -173,13 +148,13 @@ func Reweight(ctx context.Context, joint *measure.Joint, x, y *mat.Dense, opt Da
 		if err != nil {
 			return Posterior{}, err
 		}
-		fitted, means := fit.Mean.At(atoms).RawMatrix().Data, make([]float64, free.count)
-		for r := range means {
-			means[r] = stat.Mean(fitted[r*length:][:length], nil)
+		means := make([]float64, free.count)
+		for from := 0; from < free.count*length && ctx.Err() == nil; from += probes {
+			means[from/length] += mat.Sum(fit.Mean.At(blas.Rows(atoms, from, from+probes))) / float64(length)
 		}
 		sampling := emulator.StudentFactor(float64(free.count-1)) * stat.StdDev(means, nil) / math.Sqrt(float64(free.count))
 		p.Interval = nestquad.Around(p.Estimate, math.Hypot(p.Interval.HalfWidth(), sampling))
-		return p, nil
+		return p, ctx.Err()
 	})
 }
 
@@ -200,4 +175,31 @@ func standardised(m *mat.Dense, centre, spread []float64) *mat.Dense {
 		}
 	}
 	return x
+}
+
+// A reach says how well some rows cover a measure.
+type reach struct {
+	// gap describes a variable of which they leave out more than a sample would, or is "".
+	gap string
+	// enclosing is set if no variable passes their range by more than a tenth of it.
+	enclosing bool
+}
+
+// reachOf compares the rows of x with atoms, a large sample from the measure.
+func reachOf(x, atoms *mat.Dense, names []string) reach {
+	n, dim := x.Dims()
+	// The share outside a sample's range passes (9 + log dim)/n along some axis about once in 1,000.
+	allowed, r := min(max((9+math.Log(float64(dim)))/float64(n), 0.02), 0.5), reach{enclosing: true}
+	for a, name := range names {
+		seen, all := mat.Col(nil, a, x), mat.Col(nil, a, atoms)
+		lo, hi := floats.Min(seen), floats.Max(seen)
+		r.enclosing = r.enclosing && max(lo-floats.Min(all), floats.Max(all)-hi) <= (hi-lo)/10
+		switch outside := float64(floats.Count(func(v float64) bool { return v < lo || v > hi }, all)) / float64(len(all)); {
+		case lo == hi && outside > 0:
+			r.gap = fmt.Sprintf("%s is %v in every row, which says nothing about its other values", name, lo)
+		case outside > allowed:
+			r.gap = fmt.Sprintf("the rows have %s only from %.4g to %.4g, and %.0f%% of its distribution lies outside that", name, lo, hi, 100*outside)
+		}
+	}
+	return r
 }

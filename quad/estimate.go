@@ -78,5 +78,3 @@ func (e estimate) through(f func(integrals []float64) float64) nestquad.Result {
 	r.Interval = &nestquad.Interval{nestquad.Around(r.Estimate, fall)[0], nestquad.Around(r.Estimate, rise)[1]}
 	return r
 }
-
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -63,6 +63,9 @@ func findGate(ctx context.Context, design, probes evaluations, warped bool) *gat
 	var best *gate
 	most := min(n/12, fewest/2, mostCoefficients) // parameters that the evaluations can vouch for
 	try := func(g gate, separate separator) {
+		if ctx.Err() != nil {
+			return
+		}
 		if g.edge = separate(ctx, g.x, open); g.edge != nil && g.edge.freedom() <= most {
 			best, most = &g, g.edge.freedom()-1
 		}

@@ -77,11 +77,28 @@ const (
 	thenFitted = 1 << 14 // the emulator's share of a larger one
 )
 
+// fittedShare is how much of the budget goes to the emulator: all of it, or else
+// as large a power of four as memory allows.
+func fittedShare(joint *measure.Joint, g nestquad.Integrand, o Options) (n int, err error) {
+	if err = checkSample(joint, g, o.Budget, o.Solver); err == nil && o.Budget <= mostFitted {
+		return o.Budget, nil
+	}
+	for n = thenFitted; n >= firstRound; n /= 4 {
+		if 2*n <= o.Budget {
+			if err = checkSample(joint, g, n, o.Solver); err == nil {
+				break
+			}
+		}
+	}
+	return n, err
+}
+
 // An integrator is an estimate that can be given more evaluations.
 type integrator struct {
 	surrogate
-	g *counter.Counter
-	f func([]float64) float64
+	g      *counter.Counter
+	f      func([]float64) float64
+	fitted int // the most evaluations that go to the emulator
 
 	probes       evaluations // at the edge of a gate
 	fresh        *scrambles  // the evaluations after the emulator's
@@ -97,16 +114,6 @@ type candidate struct {
 	method string
 }
 
-func checkProblem(joint *measure.Joint, g nestquad.Integrand, budget, least, most int) error {
-	switch {
-	case joint == nil || g == nil || g.Outputs() < 1:
-		return nestquad.BadInput("an integral needs a measure, and an integrand with at least one output")
-	case budget < least || budget > most:
-		return nestquad.BadInput("the budget must be from %d to %d; got %d", least, most, budget)
-	}
-	return nil
-}
-
 func newIntegrator(joint *measure.Joint, g nestquad.Integrand, o Options) (*integrator, error) {
 	if o.Tolerance.IsSet() {
 		o.Budget = cmp.Or(o.Budget, DefaultToleranceBudget)
@@ -115,20 +122,21 @@ func newIntegrator(joint *measure.Joint, g nestquad.Integrand, o Options) (*inte
 	if err := cmp.Or(checkProblem(joint, g, o.Budget, MinBudget, MaxBudget), o.Tolerance.Check()); err != nil {
 		return nil, err
 	}
+	fitted, err := fittedShare(joint, g, o)
+	if err != nil {
+		return nil, err
+	}
 	return &integrator{
 		surrogate: newSurrogate(joint, o.Solver, o.Seed),
 		g:         counter.New(g, joint, o.Budget, o.Progress),
-		f:         o.F, ranges: make([]float64, g.Outputs()),
+		f:         o.F, fitted: fitted, ranges: make([]float64, g.Outputs()),
 	}, nil
 }
 
 // grow brings the evaluations to about size, within the budget.
 func (in *integrator) grow(ctx context.Context, size int) error {
 	size = min(size, in.g.Budget)
-	fitted := size
-	if in.g.Budget > mostFitted {
-		fitted = min(size, thenFitted)
-	}
+	fitted := min(size, in.fitted)
 	if fitted > in.g.Used() {
 		if err := in.growSample(ctx, fitted); err != nil {
 			return err
@@ -211,10 +219,10 @@ func (in *integrator) extendDesign(ctx context.Context, size int) error {
 // length is a power of two. It tries the emulator as a control variate on a few
 // of them, and drops it unless it halves some error.
 func (in *integrator) growFresh(ctx context.Context, size int) error {
-	outputs, left := len(in.ranges), in.g.Budget-thenFitted
+	outputs, left := len(in.ranges), in.g.Budget-in.fitted
 	if in.fresh == nil {
 		longest := 1 << (bits.Len(uint(left/8)) - 1)
-		in.fresh = &scrambles{bases: in.bases, count: left / longest, seed: points.Split(in.seed, freshStream)}
+		in.fresh = &scrambles{bases: in.bases, count: left / longest, width: 4 * outputs, seed: points.Split(in.seed, freshStream)}
 	}
 	length := 1 << (bits.Len(uint(size/in.fresh.count)) - 1)
 	both := func(base *mat.Dense) (*mat.Dense, error) {
@@ -287,7 +295,7 @@ func (in *integrator) results() []nestquad.Result {
 		if r.Interval.HalfWidth() > math.Abs(r.Estimate)/2 {
 			in.warnOfTails(r, k)
 		}
-		if in.f == nil && in.ranges[k] == 0 || floats.Max(in.ranges) == 0 {
+		if in.g.Qualify(r); r.Interval != nil && in.f == nil && in.ranges[k] == 0 {
 			r.WithdrawInterval()
 		}
 	}

@@ -6,10 +6,16 @@ import (
 	"math"
 	"reflect"
 	"runtime"
+	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/internal/genz"
+	"github.com/nestquad/nestquad/kernels"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/quad"
 )
@@ -153,5 +159,38 @@ func TestMultilevelBeatsTheFinestLevelAlone(t *testing.T) {
 	loose := must(quad.Multilevel(t.Context(), genz.Cube(3), levels, quad.MultilevelOptions{Budget: 1e9, Tolerance: nestquad.Tolerance{Absolute: 0.01}}))
 	if loose.Status != nestquad.StatusTolerance || loose.Cost > budget {
 		t.Errorf("got %+v", loose)
+	}
+}
+
+func TestARareEventThatWasNeverSeenWithdrawsTheInterval(t *testing.T) {
+	ctx, joint := t.Context(), jointOf(measure.Var("cost", measure.Normal(0, 1)), measure.Var("flood", measure.Bernoulli(1e-7)))
+	g := nestquad.Func(func(v []float64) float64 { return v[0] + 1e7*v[1] })
+	x := blas.Column(sobol(64, 1, 1).RawMatrix().Data).Grow(0, 1).(*mat.Dense)
+	likelier := jointOf(measure.Var("cost", measure.Uniform(0, 1)), measure.Var("flood", measure.Bernoulli(1e-3)))
+	for name, r := range map[string]nestquad.Result{
+		"integrate":  integrate(t, joint, g, quad.Options{Budget: 64}),
+		"tolerance":  integrate(t, joint, g, quad.Options{Budget: 300, Tolerance: nestquad.Tolerance{Absolute: 1}}),
+		"control":    must(quad.ControlVariate(ctx, joint, g, quad.ControlOptions{Budget: 64}))[0].Result,
+		"multilevel": must(quad.Multilevel(ctx, joint, []quad.Level{{G: g, Cost: 1}}, quad.MultilevelOptions{Budget: 64})).Result,
+		"reweight":   must(quad.Reweight(ctx, likelier, x, valuesAt(x, g), quad.DataOptions{}))[0].Result,
+	} {
+		if r.Interval != nil || r.Status == nestquad.StatusTolerance || !strings.Contains(strings.Join(r.Warnings, ""), "flood") {
+			t.Errorf("%s: got %+v in %v", name, r, r.Interval)
+		}
+	}
+}
+
+func TestJobsPastTheMemoryLimitAreRefusedBeforeGIsRun(t *testing.T) {
+	ctx, cube := t.Context(), genz.Cube(1000)
+	g := nestquad.Func(func([]float64) float64 { panic("g was run") })
+	wantBadInput(t, map[string]error{
+		"integrate": errorOf(quad.Integrate(ctx, cube, g, quad.Options{Solver: gp.Solver{MaxMemory: 1e7}})),
+		"control":   errorOf(quad.ControlVariate(ctx, cube, g, quad.ControlOptions{Budget: 1 << 22})),
+		"greedy":    errorOf(quad.Select(ctx, quad.Greedy(onCube(kernels.Gaussian, 1), sobol(1<<16, 1, 1)), 1<<16)),
+	})
+	// Where a smaller fit would do, the rest goes to scrambles.
+	r := integrate(t, genz.Cube(2), wave, quad.Options{Budget: 4096, Solver: gp.Solver{MaxMemory: 1.5e6}})
+	if !r.Interval.Contains(waveMean) || r.Evaluations < 3500 {
+		t.Errorf("got %+v in %v", r, r.Interval)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -120,6 +121,8 @@ func sumTerms(terms []*term) (sum MultilevelResult) {
 		r := t.results()[0]
 		if t.halfWidth = r.Interval.HalfWidth(); t.ranges[0] == 0 { // the rule of three: levels may yet differ on a rare event
 			t.halfWidth = 3 * scale / float64(r.Evaluations)
+		} else if r.Interval == nil && sum.Warnings == nil {
+			sum.Warnings = slices.Clone(r.Warnings)
 		}
 		halfWidth = math.Hypot(halfWidth, t.halfWidth)
 		sum.Estimate += r.Estimate

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
+	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/minimize"
 	"github.com/nestquad/nestquad/kernels"
 )
@@ -56,7 +57,7 @@ func Polish(ctx context.Context, nodes *mat.Dense, e kernels.Embedding, opt Poli
 			if err != nil || ctx.Err() != nil {
 				return math.Inf(1)
 			}
-			logVarianceGradient(gradient, rule, e, ranges)
+			logVarianceGradient(ctx, gradient, rule, e, ranges)
 			return best.compare(x, gradient, math.Log(rule.Variance), 64*epsilon*e.Integral/rule.Variance)
 		},
 		Lower: scaled(slices.Repeat(opt.Lower, n)), Upper: scaled(slices.Repeat(opt.Upper, n)),
@@ -96,17 +97,18 @@ func (t *trail) compare(x, gradient []float64, measured, noise float64) float64 
 // logVarianceGradient uses ∂variance/∂x_i = −2w_i·∇witness(x_i), which holds at
 // optimal weights. Central differences serve any kernel, and straddle the kink
 // that a rough one has at each node.
-func logVarianceGradient(dst []float64, rule *BayesianRule, e kernels.Embedding, ranges []float64) {
+func logVarianceGradient(ctx context.Context, dst []float64, rule *BayesianRule, e kernels.Embedding, ranges []float64) {
 	n, dim := rule.Nodes.Dims()
-	h, at := 0.02/float64(n), witness(e, rule.Nodes, rule.Weights)
-	shifted := mat.NewDense(2*n*dim, dim, nil)
-	for k := range 2 * n * dim {
-		row, axis := shifted.RawRowView(k), k/2%dim
-		copy(row, rule.Nodes.RawRowView(k/2/dim))
-		row[axis] += float64(1-2*(k%2)) * h * ranges[axis]
-	}
-	values := at(shifted)
-	for k := range dst {
-		dst[k] = -rule.Weights[k/dim] * (values[2*k] - values[2*k+1]) / (h * rule.Variance)
+	h := 0.02 / float64(n)
+	for axis := 0; axis < dim && ctx.Err() == nil; axis++ {
+		shifted := blas.Stack(rule.Nodes, rule.Nodes)
+		for i := range n {
+			shifted.RawRowView(i)[axis] += h * ranges[axis]
+			shifted.RawRowView(n + i)[axis] -= h * ranges[axis]
+		}
+		values := rule.witness(ctx, e, shifted)
+		for i, w := range rule.Weights {
+			dst[i*dim+axis] = -w * (values[i] - values[n+i]) / (h * rule.Variance)
+		}
 	}
 }

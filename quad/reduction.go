@@ -2,6 +2,7 @@ package quad
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -20,10 +21,11 @@ type Reduction struct {
 	Variance float64
 
 	design *gp.Design
-	// witness is the covariance of the rule's error with the process at each
+	// The rule's witness is the covariance of its error with the process at each
 	// point, and known is the part of that which the nodes predict.
-	witness func(x *mat.Dense) []float64
-	known   gp.Function
+	rule      Rule
+	embedding kernels.Embedding
+	known     gp.Function
 }
 
 // NewReduction prepares the criterion for the measure whose axes are bases. The
@@ -34,13 +36,13 @@ func NewReduction(ctx context.Context, design *gp.Design, bases []measure.Base) 
 		return nil, err
 	}
 	prior := design.Prior()
-	r := &Reduction{Variance: rule.Variance, design: design}
-	r.witness = witness(kernels.Embed(prior.Kernel.(kernels.Separable), bases), design.Nodes(), rule.Weights)
-	atNodes := r.witness(design.Nodes())
+	r := &Reduction{Variance: rule.Variance, design: design, rule: Rule{design.Nodes(), rule.Weights}}
+	r.embedding = kernels.Embed(prior.Kernel.(kernels.Separable), bases)
+	atNodes, noisy := r.rule.witness(ctx, r.embedding, design.Nodes()), slices.Clone(rule.Weights)
 	if prior.Noise != nil {
-		floats.Mul(rule.Weights, prior.Noise)
+		floats.Mul(noisy, prior.Noise)
 	}
-	floats.AddScaled(atNodes, -prior.Nugget, rule.Weights)
+	floats.AddScaled(atNodes, -prior.Nugget, noisy)
 	known, err := design.Condition(ctx, blas.Column(atNodes))
 	if err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ func NewReduction(ctx context.Context, design *gp.Design, bases []measure.Base) 
 // bring. noise holds each evaluation's noise variance at unit amplitude; nil is
 // the prior's nugget.
 func (r *Reduction) At(x *mat.Dense, noise []float64) []float64 {
-	gains := r.witness(x)
+	gains := r.rule.witness(context.Background(), r.embedding, x)
 	floats.Sub(gains, r.known.At(x).RawMatrix().Data)
 	blas.Tiles(len(gains), 256, func(from, to int) {
 		for i, variance := range r.design.Project(blas.Rows(x, from, to)).Variances() {
@@ -80,12 +82,10 @@ func gain(covariance, variance, floor float64) float64 {
 	return covariance * covariance / variance
 }
 
-// witness returns z − Σ w_i·k(·, x_i): the function on which a rule errs most.
-func witness(e kernels.Embedding, nodes *mat.Dense, weights []float64) func(x *mat.Dense) []float64 {
-	approximation := kernels.Combination(e.Kernel, nodes, weights)
-	return func(x *mat.Dense) []float64 {
-		z := e.Means(x)
-		floats.Sub(z, approximation(x))
-		return z
-	}
+// witness returns z − Σ w_i·k(·, x_i) at x: the function on which the rule errs
+// most. It is unfinished if ctx has ended.
+func (r Rule) witness(ctx context.Context, e kernels.Embedding, x *mat.Dense) []float64 {
+	z := e.Means(x)
+	floats.Sub(z, kernels.Combination(ctx, e.Kernel, x, r.Nodes, r.Weights))
+	return z
 }

@@ -3,6 +3,7 @@ package quad
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -28,26 +29,31 @@ func (r Rule) Apply(values *mat.Dense) []float64 {
 
 // WorstCaseError is the rule's largest error on an integrand of unit norm:
 // √(∬k − 2wᵀz + wᵀKw). Its square has no digits below about 1e-15 of k(x, x).
-func (r Rule) WorstCaseError(e kernels.Embedding) float64 {
+func (r Rule) WorstCaseError(ctx context.Context, e kernels.Embedding) (float64, error) {
 	z := e.Means(r.Nodes)
-	gap := floats.SubTo(make([]float64, len(z)), z, kernels.Combination(e.Kernel, r.Nodes, r.Weights)(r.Nodes))
-	return math.Sqrt(max(e.Integral-floats.Dot(r.Weights, z)-floats.Dot(r.Weights, gap), epsilon*math.Abs(e.Integral)))
+	gap := kernels.GramTimes(ctx, e.Kernel, r.Nodes, blas.Column(r.Weights)).RawMatrix().Data
+	floats.SubTo(gap, z, gap)
+	return math.Sqrt(max(e.Integral-floats.Dot(r.Weights, z)-floats.Dot(r.Weights, gap), epsilon*math.Abs(e.Integral))), ctx.Err()
 }
 
 // MMD is the maximum mean discrepancy between two weighted sets of points. Nil
-// weights are equal.
-func MMD(k kernels.Kernel, a, b Rule) (float64, error) {
-	e, err := kernels.EmbedEmpirical(k, b.Nodes, b.Weights)
-	if err != nil {
-		return 0, err
+// weights are equal. It takes time quadratic in their number, and linear memory.
+func MMD(ctx context.Context, k kernels.Kernel, a, b Rule) (float64, error) {
+	for _, r := range []*Rule{&a, &b} {
+		if err := checkRows(r.Nodes, r.Nodes); err != nil {
+			return 0, err
+		}
+		if r.Weights == nil {
+			*r = equalWeights(r.Nodes)
+		}
+		if n, dim := r.Nodes.Dims(); n != len(r.Weights) || dim != a.Nodes.RawMatrix().Cols {
+			return 0, nestquad.BadInput("each set needs a weight for each point, and both the same number of columns")
+		}
 	}
-	if a.Weights == nil {
-		a = equalWeights(a.Nodes)
-	}
-	if err := checkRows(a.Nodes, blas.Column(a.Weights)); err != nil {
-		return 0, err
-	}
-	return a.WorstCaseError(e), nil
+	signed := slices.Concat(a.Weights, b.Weights)
+	floats.Scale(-1, signed[len(a.Weights):])
+	difference, err := kernels.EmbedEmpirical(ctx, k, blas.Stack(a.Nodes, b.Nodes), signed)
+	return math.Sqrt(max(0, difference.Integral)), err
 }
 
 const epsilon = 0x1p-52
@@ -81,7 +87,8 @@ type BayesianRule struct {
 	// Variance is the posterior variance of the integral at unit amplitude.
 	Variance float64
 
-	design *gp.Design
+	design    *gp.Design
+	enclosing bool // the measure is known to reach little beyond the nodes
 }
 
 // NewRule returns the Bayesian quadrature rule on the rows of nodes, which it keeps.
@@ -109,33 +116,5 @@ func NewRule(ctx context.Context, nodes *mat.Dense, e kernels.Embedding, opt Rul
 	if err != nil {
 		return nil, err
 	}
-	return &BayesianRule{Rule{nodes, rule.Weights}, rule.Variance, design}, nil
-}
-
-// checkRows refuses points and values that are empty, unequal in number or not finite.
-func checkRows(x, y *mat.Dense) error {
-	if x == nil || y == nil || x.IsEmpty() || y.IsEmpty() {
-		return nestquad.BadInput("there are no points")
-	}
-	if a, b := x.RawMatrix().Rows, y.RawMatrix().Rows; a != b {
-		return nestquad.BadInput("got %d points and %d rows to go with them; give one for each", a, b)
-	}
-	for _, m := range []*mat.Dense{x, y} {
-		for i := range m.RawMatrix().Rows {
-			if row := m.RawRowView(i); floats.HasNaN(row) || math.IsInf(floats.Norm(row, math.Inf(1)), 0) {
-				return nestquad.BadInput("row %d is %g; every number must be finite", i+1, row)
-			}
-		}
-	}
-	return nil
-}
-
-func checkNoise(noise []float64, nodes *mat.Dense) error {
-	if noise == nil {
-		return checkRows(nodes, nodes)
-	}
-	if len(noise) == 0 || floats.Min(noise) < 0 {
-		return nestquad.BadInput("noise needs a variance for each point, and none may be negative")
-	}
-	return checkRows(nodes, blas.Column(noise))
+	return &BayesianRule{Rule{nodes, rule.Weights}, rule.Variance, design, false}, nil
 }

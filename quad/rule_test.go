@@ -45,8 +45,8 @@ func TestBrownianRuleIsTrapezoidal(t *testing.T) {
 	rule := optimal(t, blas.Column([]float64{0.25, 0.5, 0.75, 1}), e)
 	const variance = 1. / (12 * 16) // four Brownian bridges
 	if !floats.EqualApprox(rule.Weights, []float64{0.25, 0.25, 0.25, 0.125}, 1e-14) ||
-		math.Abs(rule.Variance-variance) > 1e-14 || math.Abs(rule.WorstCaseError(e)-math.Sqrt(variance)) > 1e-13 {
-		t.Errorf("weights %v, variance %v, worst case %v", rule.Weights, rule.Variance, rule.WorstCaseError(e))
+		math.Abs(rule.Variance-variance) > 1e-14 || math.Abs(must(rule.WorstCaseError(t.Context(), e))-math.Sqrt(variance)) > 1e-13 {
+		t.Errorf("weights %v, variance %v, worst case %v", rule.Weights, rule.Variance, must(rule.WorstCaseError(t.Context(), e)))
 	}
 }
 
@@ -87,7 +87,7 @@ func TestPosteriorVarianceMatchesDrawsFromThePrior(t *testing.T) {
 
 func TestMMDOfTwoPoints(t *testing.T) {
 	k := kernels.Product{Family: kernels.Matern12, Lengthscales: []float64{2}}
-	got := must(quad.MMD(k, quad.Rule{Nodes: blas.Column([]float64{0, 0})}, quad.Rule{Nodes: blas.Column([]float64{1}), Weights: []float64{1}}))
+	got := must(quad.MMD(t.Context(), k, quad.Rule{Nodes: blas.Column([]float64{0, 0})}, quad.Rule{Nodes: blas.Column([]float64{1}), Weights: []float64{1}}))
 	if want := math.Sqrt(2 - 2*math.Exp(-0.5)); math.Abs(got-want) > 1e-14 {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -133,8 +133,22 @@ func TestReweightServesAnotherDistribution(t *testing.T) {
 	// Rows from one corner say little about the rest.
 	x.Scale(0.2, x)
 	y = valuesAt(x, func(x []float64) float64 { return math.Abs(x[0]-0.1) + math.Sin(5*x[1]) })
-	if p := must(quad.Reweight(t.Context(), joint, x, y, quad.DataOptions{}))[0]; p.Interval.HalfWidth() < 0.02 {
+	if p := must(quad.Reweight(t.Context(), joint, x, y, quad.DataOptions{}))[0]; p.Interval != nil || p.Warnings == nil {
 		t.Errorf("extrapolated with the interval %v", p.Interval)
+	}
+}
+
+func TestReweightAllowsForTheTailsBeyondItsRows(t *testing.T) {
+	joint, missed := jointOf(measure.Var("a", measure.LogNormal(0, 1)), measure.Var("b", measure.Gamma(2, 1))), 0
+	for seed := range uint64(16) {
+		x := must(joint.Map(measure.FromUnit(points.Take(points.NewIID(2, seed), 0, 100), joint.Bases())))
+		y := valuesAt(x, func(x []float64) float64 { return x[0] * x[1] })
+		if p := must(quad.Reweight(t.Context(), joint, x, y, quad.DataOptions{}))[0]; !p.Interval.Contains(2 * math.Exp(0.5)) {
+			missed++
+		}
+	}
+	if missed > 2 {
+		t.Errorf("%d of 16 intervals missed", missed)
 	}
 }
 

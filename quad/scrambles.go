@@ -21,6 +21,7 @@ type batchFunc func(base *mat.Dense) (*mat.Dense, error)
 type scrambles struct {
 	bases  []measure.Base
 	count  int
+	width  int // the numbers that the function holds for each point, which sets the size of a batch
 	seed   uint64
 	spread emulator.Spread
 
@@ -39,7 +40,7 @@ func (s *scrambles) extend(ctx context.Context, length int, f batchFunc) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		n := min(length-s.length, max(1, batchEntries/(s.count*(len(s.bases)+8))))
+		n := min(length-s.length, max(1, batchEntries/(s.count*(len(s.bases)+s.width+8))))
 		base, weights := s.take(s.length, n)
 		values, err := f(base)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/kernels"
 )
 
@@ -26,6 +27,12 @@ type Selector interface {
 
 // Select adds up to n nodes to s and returns its rule.
 func Select(ctx context.Context, s Selector, n int) (Rule, error) {
+	if g, ok := s.(*greedy); ok {
+		candidates := len(g.all.variance)
+		if err := checkMemory(float64(min(n, candidates))*float64(candidates), gp.Solver{}, "greedy selection", "take fewer nodes or candidates"); err != nil {
+			return Rule{}, err
+		}
+	}
 	for range n {
 		if err := ctx.Err(); err != nil {
 			return Rule{}, err

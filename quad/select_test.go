@@ -31,10 +31,10 @@ func TestGreedyAndHerdingTakeTheBestNodeAtEachStep(t *testing.T) {
 		selector quad.Selector
 		errorOf  func(nodes *mat.Dense) float64
 	}{
-		"greedy": {quad.Greedy(e, candidates), func(nodes *mat.Dense) float64 { return optimal(t, nodes, e).WorstCaseError(e) }},
+		"greedy": {quad.Greedy(e, candidates), func(nodes *mat.Dense) float64 { return must(optimal(t, nodes, e).WorstCaseError(t.Context(), e)) }},
 		"herding": {quad.Herding(e, candidates), func(nodes *mat.Dense) float64 {
 			n := nodes.RawMatrix().Rows
-			return quad.Rule{Nodes: nodes, Weights: slices.Repeat([]float64{1 / float64(n)}, n)}.WorstCaseError(e)
+			return must(quad.Rule{Nodes: nodes, Weights: slices.Repeat([]float64{1 / float64(n)}, n)}.WorstCaseError(t.Context(), e))
 		}},
 	} {
 		var rows []int
@@ -44,7 +44,7 @@ func TestGreedyAndHerdingTakeTheBestNodeAtEachStep(t *testing.T) {
 				errs[j] = c.errorOf(blas.Pick(candidates, append(slices.Clip(rows), j)))
 			}
 			row, ok := c.selector.Next()
-			if got := c.selector.Rule().WorstCaseError(e); !ok || row != floats.MinIdx(errs) || math.Abs(got-errs[row]) > 1e-9 {
+			if got := must(c.selector.Rule().WorstCaseError(t.Context(), e)); !ok || row != floats.MinIdx(errs) || math.Abs(got-errs[row]) > 1e-9 {
 				t.Fatalf("%s after %v: took %d with error %g; the best is %d with %g", name, rows, row, got, floats.MinIdx(errs), floats.Min(errs))
 			}
 			rows = append(rows, row)
@@ -58,7 +58,7 @@ func TestLazyGreedyKeepsOptimalWeightsAndBeatsSobol(t *testing.T) {
 	if want := optimal(t, rule.Nodes, e).Weights; !floats.EqualApprox(rule.Weights, want, 1e-9) {
 		t.Errorf("weights differ from K⁻¹z by %g", floats.Distance(rule.Weights, want, math.Inf(1)))
 	}
-	if got, plain := rule.WorstCaseError(e), optimal(t, sobol(150, 3, 1), e).WorstCaseError(e); got > 0.7*plain {
+	if got, plain := must(rule.WorstCaseError(t.Context(), e)), must(optimal(t, sobol(150, 3, 1), e).WorstCaseError(t.Context(), e)); got > 0.7*plain {
 		t.Errorf("error %g, against %g on Sobol nodes", got, plain)
 	}
 }
@@ -67,7 +67,7 @@ func TestGreedyStopsWhenNothingIsLeftToLearn(t *testing.T) {
 	e := onCube(kernels.Gaussian, 0.5)
 	for _, pool := range []int{200, 5000} {
 		rule := must(quad.Select(t.Context(), quad.Greedy(e, sobol(pool, 1, 1)), 100))
-		if n, got := len(rule.Weights), rule.WorstCaseError(e); n > 30 || !(got < 1e-6) {
+		if n, got := len(rule.Weights), must(rule.WorstCaseError(t.Context(), e)); n > 30 || !(got < 1e-6) {
 			t.Errorf("%d candidates: %d nodes with error %g", pool, n, got)
 		}
 	}
@@ -81,7 +81,7 @@ func TestFrankWolfeImprovesWithBetterWeights(t *testing.T) {
 	s, previous := quad.FrankWolfe(e, sobol(2000, 2, 1)), math.Inf(1)
 	for range 90 {
 		s.Next()
-		got := s.Rule().WorstCaseError(e)
+		got := must(s.Rule().WorstCaseError(t.Context(), e))
 		if got > previous {
 			t.Fatalf("the error rose from %g to %g", previous, got)
 		}
@@ -93,7 +93,7 @@ func TestFrankWolfeImprovesWithBetterWeights(t *testing.T) {
 			t.Errorf("weights %v are not convex", w)
 		}
 	}
-	if c, b := convex.WorstCaseError(e), optimal(t, convex.Nodes, e).WorstCaseError(e); !(b <= c && c < previous/3) {
+	if c, b := must(convex.WorstCaseError(t.Context(), e)), must(optimal(t, convex.Nodes, e).WorstCaseError(t.Context(), e)); !(b <= c && c < previous/3) {
 		t.Errorf("errors: line search %g, convex %g, Bayesian %g", previous, c, b)
 	}
 }
@@ -104,7 +104,7 @@ func TestConvexWeightsMeetTheOptimalityConditions(t *testing.T) {
 		nodes := points.Take(points.NewIID(2, seed), 0, 70)
 		nodes.SetRow(1, nodes.RawRowView(0))
 		w := must(quad.ConvexRule(t.Context(), nodes, e)).Weights
-		slopes := kernels.Combination(e.Kernel, nodes, w)(nodes)
+		slopes := kernels.Combination(t.Context(), e.Kernel, nodes, nodes, w)
 		floats.Sub(slopes, e.Means(nodes))
 		if gap := floats.Dot(w, slopes) - floats.Min(slopes); gap > 1e-10 || floats.Min(w) != 0 {
 			t.Errorf("seed %d: duality gap %g, least weight %g", seed, gap, floats.Min(w))

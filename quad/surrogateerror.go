@@ -26,12 +26,14 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 	total := floats.Sum(s.weights)
 	tails := s.tailBias(total)
 	inside, widest := floats.Sum(s.sample.Weights)/total, 0.0 // the most that any standard error is multiplied by
+	only := mat.NewDense(n, outputs, nil)
 	for k := range outputs {
-		only := mat.NewDense(n, outputs, nil)
-		for i := range n {
-			only.Set(i, k, inside)
+		if err := ctx.Err(); err != nil {
+			return e, err
 		}
+		only.SetCol(k, slices.Repeat([]float64{inside}, n))
 		c := s.emulator.Correct(s.sample.Weights, only)
+		only.SetCol(k, make([]float64, n))
 		e.means[k] = c.Shift
 		e.halfWidths[k] = s.optimism * max(c.HalfWidth(), emulator.StudentFactor(emulator.Paths)*floats.Norm(mat.Col(nil, k, paths), 2)/math.Sqrt(emulator.Paths))
 		// Residuals that lean one way are a bias.

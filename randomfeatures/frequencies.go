@@ -8,12 +8,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/systematic"
 	"github.com/nestquad/nestquad/kernels"
+	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 	"github.com/nestquad/nestquad/solve"
 )
@@ -49,7 +49,7 @@ func New(k kernels.Product, features int, sampling Sampling, seed uint64) (*Four
 	if sampling == Orthogonal { // whole blocks
 		waves = (waves + dim - 1) / dim * dim
 	}
-	standard := draw(k.Family, source, waves)
+	standard := spectra[k.Family].draw(source, waves)
 	if sampling == Orthogonal {
 		orthogonalise(standard)
 	}
@@ -66,28 +66,40 @@ func check(k kernels.Product, features int) error {
 	return nil
 }
 
-// spectrum is the law of one axis's angular frequency at unit lengthscale:
-// Student's t with 2ν degrees of freedom for Matérn's kernel.
-func spectrum(family kernels.Family) interface {
-	distuv.Quantiler
-	distuv.LogProber
-} {
-	if family == kernels.Gaussian {
-		return distuv.UnitNormal
+// A spectrum is the law of one axis's angular frequency at unit lengthscale:
+// normal, or Student's t with 2ν degrees of freedom for Matérn's kernel.
+type spectrum struct {
+	freedom float64 // 0 for the normal
+	law     *measure.Joint
+}
+
+var spectra = func() map[kernels.Family]spectrum {
+	all := map[kernels.Family]spectrum{}
+	for _, family := range kernels.Families() {
+		freedom, law := 0.0, measure.Normal(0, 1)
+		if family != kernels.Gaussian {
+			freedom = float64(2*family + 1)
+			law = measure.Student(freedom, 0, 1)
+		}
+		joint, _ := measure.New(measure.Spec{Variables: []measure.Variable{measure.Var("frequency", law)}}) // its arguments are valid
+		all[family] = spectrum{freedom, joint}
 	}
-	return distuv.StudentsT{Sigma: 1, Nu: float64(2*family + 1)}
+	return all
+}()
+
+// logDensity leaves out the constant.
+func (s spectrum) logDensity(frequency float64) float64 {
+	if s.freedom == 0 {
+		return -frequency * frequency / 2
+	}
+	return -(s.freedom + 1) / 2 * math.Log1p(frequency*frequency/s.freedom)
 }
 
 // draw returns a row of angular frequencies, at unit lengthscales, for each wave.
-func draw(family kernels.Family, source points.Sequence, waves int) *mat.Dense {
-	standard, law := points.Take(source, 0, waves), spectrum(family)
-	data := standard.RawMatrix().Data
-	blas.Tiles(len(data), 512, func(from, to int) {
-		for i := from; i < to; i++ {
-			data[i] = law.Quantile(data[i])
-		}
-	})
-	return standard
+func (s spectrum) draw(source points.Sequence, waves int) *mat.Dense {
+	scores := measure.FromUnit(blas.Column(points.Take(source, 0, waves).RawMatrix().Data), s.law.Bases())
+	frequencies, _ := s.law.Map(scores) // only a conditional law can fail
+	return mat.NewDense(waves, source.Dim(), frequencies.RawMatrix().Data)
 }
 
 // orthogonalise applies Gram–Schmidt to each square block of normal rows and
@@ -120,6 +132,8 @@ func newFourier(k kernels.Product, standard *mat.Dense, masses []float64) *Fouri
 const (
 	poolFactor  = 8   // candidate frequencies for each one kept
 	scoredNodes = 768 // nodes at which candidates are scored
+
+	mostCandidateEntries = 1 << 25 // 256 MiB
 )
 
 // widths are the stretches of the spectrum from which candidates come, in turn.
@@ -133,6 +147,9 @@ func NewWeighted(ctx context.Context, k kernels.Product, features int, x *mat.De
 	if err := check(k, features); err != nil {
 		return nil, err
 	}
+	if most := 2 * mostCandidateEntries / poolFactor / len(k.Lengthscales); features > most {
+		return nil, nestquad.BadInput("in %d dimensions there may be at most %d weighted features; got %d", len(k.Lengthscales), most, features)
+	}
 	if !(lambda >= 0) || math.IsInf(lambda, 0) || x.RawMatrix().Cols != len(k.Lengthscales) {
 		return nil, nestquad.BadInput("weighted features need a λ that is zero or positive, and nodes with a column for each lengthscale")
 	}
@@ -145,7 +162,7 @@ func NewWeighted(ctx context.Context, k kernels.Product, features int, x *mat.De
 		return nil, err
 	}
 
-	pool, masses := candidates(k, poolFactor*features/2, seed)
+	pool, masses := candidates(ctx, k, poolFactor*features/2, seed)
 	scores := make([]float64, len(masses))
 	const block = 128
 	err := blas.Try(ctx, (len(scores)+block-1)/block, func(task int) error {
@@ -170,14 +187,19 @@ func NewWeighted(ctx context.Context, k kernels.Product, features int, x *mat.De
 }
 
 // candidates returns frequencies from the mixture of widened spectra, with the
-// importance weights that restore the kernel's own.
-func candidates(k kernels.Product, count int, seed uint64) (standard *mat.Dense, masses []float64) {
-	each, law := count/len(widths), spectrum(k.Family)
+// importance weights that restore the kernel's own. They are unfinished if ctx has ended.
+func candidates(ctx context.Context, k kernels.Product, count int, seed uint64) (standard *mat.Dense, masses []float64) {
+	each, law := count/len(widths), spectra[k.Family]
 	standard, masses = mat.NewDense(count, len(k.Lengthscales), nil), make([]float64, count)
+	var logWidths [len(widths)]float64
 	for w, width := range widths {
-		blas.Rows(standard, w*each, (w+1)*each).Scale(width, draw(k.Family, points.NewSobol(len(k.Lengthscales), points.Split(seed, w)), each))
+		logWidths[w] = math.Log(width)
+		blas.Rows(standard, w*each, (w+1)*each).Scale(width, law.draw(points.NewSobol(len(k.Lengthscales), points.Split(seed, w)), each))
 	}
 	blas.Tiles(count, 64, func(from, to int) {
+		if ctx.Err() != nil {
+			return
+		}
 		for j := from; j < to; j++ {
 			var logDensities [len(widths)]float64
 			for axis, v := range standard.RawRowView(j) {
@@ -185,7 +207,7 @@ func candidates(k kernels.Product, count int, seed uint64) (standard *mat.Dense,
 					continue
 				}
 				for w, width := range widths {
-					logDensities[w] += law.LogProb(v/width) - math.Log(width)
+					logDensities[w] += law.logDensity(v/width) - logWidths[w]
 				}
 			}
 			masses[j] = math.Exp(logDensities[0]-floats.LogSumExp(logDensities[:])) / float64(each)

@@ -113,6 +113,9 @@ func (c *Cholesky) Whiten(b *mat.Dense) { blas.SolveTriangular(gonum.Trans, c.u,
 // SolveUpper overwrites b with U⁻¹b. After Whiten, it completes a solve.
 func (c *Cholesky) SolveUpper(b *mat.Dense) { blas.SolveTriangular(gonum.NoTrans, c.u, b) }
 
+// RowWhitener returns what does Whiten for the rows of a matrix, with up to three digits fewer.
+func (c *Cholesky) RowWhitener() blas.RightSolver { return blas.NewRightSolver(c.u, 1e3) }
+
 // LogDet implements LogDeterminant.
 func (c *Cholesky) LogDet() float64 {
 	sum := 0.0

@@ -12,9 +12,11 @@ import (
 
 // NewKronecker returns the system K₁ ⊗ K₂ ⊗ … + dI, in which the last factor's
 // index runs fastest. It takes Σ n_a³ operations, and n·Σ n_a for each solve.
+// An eigendecomposition cannot be interrupted, so once ctx ends it finishes in the
+// background, and the caller must still leave the factors unchanged.
 func NewKronecker(ctx context.Context, factors []*mat.SymDense, places []int, d float64) (*Spectral, error) {
 	q, spectra := make(kronecker, len(factors)), make([][]float64, len(factors))
-	err := blas.Try(ctx, len(factors), func(a int) error {
+	decompose := func(a int) error {
 		var eigen mat.EigenSym
 		if total := mat.Sum(factors[a]); total-total != 0 || !eigen.Factorize(factors[a], true) {
 			return ErrIndefinite
@@ -22,9 +24,16 @@ func NewKronecker(ctx context.Context, factors []*mat.SymDense, places []int, d 
 		q[a], spectra[a] = new(mat.Dense), eigen.Values(nil)
 		eigen.VectorsTo(q[a])
 		return nil
-	})
-	if err != nil {
-		return nil, err
+	}
+	done := make(chan error, 1)
+	go func() { done <- blas.Try(ctx, len(factors), decompose) }()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return nil, err
+		}
 	}
 	eigenvalues := []float64{1}
 	for _, spectrum := range spectra {

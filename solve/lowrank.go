@@ -276,6 +276,3 @@ func (s *LowRank) Solve(b *mat.Dense) error {
 	scaleRows(b, s.whiten)
 	return s.ctx.Err()
 }
-
-// RowWhitener returns what does Whiten for the rows of a matrix, with up to three digits fewer.
-func (c *Cholesky) RowWhitener() blas.RightSolver { return blas.NewRightSolver(c.u, 1e3) }

@@ -106,7 +106,7 @@ func density() {
 			plainErrors, errors := make([]float64, seeds), make([]float64, seeds)
 			blas.Parallel(seeds, func(seed int) {
 				x := measure.FromUnit(uniformNodes(n, dim, uint64(seed)), bases)
-				rule := must(leverage.NewQuadrature(k, density, n, uint64(seed)))
+				rule := must(leverage.NewQuadrature(ctx, k, density, n, uint64(seed)))
 				plainErrors[seed] = worstCase(k, bases, x, optimalWeights(k, bases, x))
 				errors[seed] = worstCase(k, bases, rule.Nodes, must(rule.Weights(ctx, kernels.Means(k, rule.Nodes, bases), 1)))
 			})

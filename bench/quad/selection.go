@@ -35,7 +35,7 @@ func sobolev() {
 			if c.dim == 1 && c.order > 1 {
 				return fourierError(r, c.order)
 			}
-			return math.Pow(r.WorstCaseError(e), 2)
+			return math.Pow(must(r.WorstCaseError(context.Background(), e)), 2)
 		}
 		var greedy, polished []float64
 		start := time.Now()
@@ -95,6 +95,6 @@ func selection() {
 			log.Fatal(err)
 		}
 		fmt.Printf("%-8v d=%-2d  ours %.3f s, squared error %.3g   NumPy %.3f s, %.3g   ratio %.1f\n",
-			c.family, c.dim, ours, math.Pow(rule.WorstCaseError(e), 2), seconds, e.Integral-explained, seconds/ours)
+			c.family, c.dim, ours, math.Pow(must(rule.WorstCaseError(context.Background(), e)), 2), seconds, e.Integral-explained, seconds/ours)
 	}
 }

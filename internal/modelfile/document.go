@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/nestquad/nestquad"
 )
@@ -36,8 +37,8 @@ func (d document) decode(text []byte) (*yaml.Node, error) {
 	if len(text) > maxBytes {
 		return nil, nestquad.BadInput("%s is larger than 1 MB, which is the limit for a model file", d.path)
 	}
-	if utf8.Valid(text) { // text pasted from a page or a word processor has no-break spaces
-		text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
+	if utf8.Valid(text) { // text pasted from a page or a word processor has no-break spaces, and may have accents as separate marks
+		text = bytes.ReplaceAll(norm.NFC.Bytes(text), []byte("\u00a0"), []byte(" "))
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var root *yaml.Node

@@ -32,7 +32,7 @@ func TestExpressionValues(t *testing.T) {
 	for text, want := range map[string]float64{
 		"-x^2": -4, "x^-1": 0.5, "x^3^x": 512, "x**-x*3": 0.75, "-x^-x": -0.25, "y^3": -27, "x^-2.5": math.Pow(2, -2.5), "y^0.5": nan, "x^0.3": math.Pow(2, 0.3),
 		"1/x": 0.5, "x - y - 1": 4, "12/x/y": -2, "x*-y": 6, "010 + .5 + 1e1 + 1_000 + 2.": 1022.5, "99999999999999999999*x": 2e20, "y %% x": 1, "3*x %% 4": 6, "x^-x^2": 0.0625, "1e-1*x - 2E+1": -19.8, "-.inf": math.Inf(-1),
-		"x > y": 1, "x <= y": 0, "x >= 2": 1, "x == 2": 1, "x != 2": 0, "y < 0 < x": 1, "y < x <= x + 1 < 3": 0, "(x > 0) == (y > 0)": 0, "x > 0 & y > 0": 0, "x > 0 or y > 0": 1, "!(x > 0) + not(y > 0)": 1,
+		"x > y": 1, "x <= y": 0, "x >= 2": 1, "x ≥ 2": 1, "max(y,0.5,0,0e1)": 0.5, "x == 2": 1, "x != 2": 0, "y < 0 < x": 1, "y < x <= x + 1 < 3": 0, "(x > 0) == (y > 0)": 0, "x > 0 & y > 0": 0, "x > 0 or y > 0": 1, "!(x > 0) + not(y > 0)": 1,
 		"max(y, x, 1)": 2, "min(x)": 2, "pmin(x, y)": -3, "step(x) + step(y) + step(x - 2)": 1, "sign(y)": -1, "round(x + 0.5)": 2, "EXP(x)": math.Exp(2),
 		"max(log(y), inf)": nan, "min(0, log(y))": nan, "step(log(y))": nan, "log(y) > 0": nan, "log(y) != 0": nan, "sign(log(y))": nan,
 		"ifelse(log(y), 1, 2)": nan, "ifelse(y > 0, log(y), 7)": 7, "y > 0 && log(y) > 0": 0, "y < 0 || log(y) > 0": 1, "x > 0 && log(y) > 0": nan,
@@ -121,7 +121,7 @@ func TestExpressionErrors(t *testing.T) {
 	m := mustParse(t, twoVariables)
 	for text, want := range map[string]string{
 		"": "empty", "x +": "ends too soon", "2x": `unexpected "x"`, "x (y)": "unknown function", "(x": "never closed", "x)": `unexpected ")"`,
-		"x // 2": `unexpected "/"`, "0,5": "decimal point", "x = 1": "==", "5%": "0.05", "x > 0 == y > 0": "put brackets", "exp(x = 1)": "by position", "2e": `unexpected "e"`, "x.y @": "unknown name", "x[1]": "indexed", "!x": "brackets", "if (x) 1 else 2": "ifelse",
+		"x // 2": `unexpected "/"`, "0,5": "decimal point", "x = 1": "==", "5%": "0.05", "min(x, 20,000)": "thousands separator", "max(x,0,05)": "decimal point", "x > 0 == y > 0": "put brackets", "exp(x = 1)": "by position", "2e": `unexpected "e"`, "x.y @": "unknown name", "x[1]": "indexed", "!x": "brackets", "if (x) 1 else 2": "ifelse",
 		"sqr(x)": `did you mean "sqrt"`, "exp(x, y)": "takes 1 argument, not 2", "max()": "not 0", "X": `did you mean "x"`, "1e999": "64 bits", `"a"`: "unexpected",
 		strings.Repeat("(", 201) + "x" + strings.Repeat(")", 201): "200 deep", strings.Repeat("-", 201) + "x": "200 deep", strings.Repeat("x^", 20000) + "x": "200 deep",
 	} {

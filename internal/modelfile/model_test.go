@@ -145,6 +145,10 @@ func TestAnyIdentifierIsAName(t *testing.T) {
 	}
 }
 
+func TestAccentsMatchInEitherForm(t *testing.T) {
+	mustParse(t, "variables:\n  coût: normal(0, 1)\noutputs: {g: cou\u0302t}")
+}
+
 func TestFaultsNameTheLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"variables", "variabels", `line 3: unknown key "variabels" in a model file; did you mean "variables"?`},
@@ -155,6 +159,7 @@ func TestFaultsNameTheLine(t *testing.T) {
 		{"normal(0, 1)", "gauss(0, 1)", `line 6: c: unknown distribution "gauss"`},
 		{"normal(0, 1)", "normal(d, 1)", "line 6: c: d is a let quantity"},
 		{"normal(0, 1)", "3", "line 6: c: \"3\" is not a distribution"},
+		{"  cost: d*c\n  effect: cost + 1", "  cost = d*c", "line 12: an output needs a name and a colon"},
 		{"  c:", "  if:", `line 6: "if" is a keyword`},
 		{"  c:", "  k:", "line 6: k is already the constant on line 2"},
 		{"  c:", "  a:", `line 6: variables has "a" twice`},

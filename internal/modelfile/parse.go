@@ -299,6 +299,9 @@ func (r *reader) readOutputs() error {
 	}
 	var roots []*node
 	for _, e := range entries {
+		if simulated && strings.ContainsAny(e.name, "=+*/^(") {
+			return r.fault(e.line, "an output needs a name and a colon before its expression; under \"outputs:\", write indented lines such as \"loss: 2*x\"")
+		}
 		if err := r.checkName(e.name, e.line); err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // spellings maps the other ways to write an operator to its key in operations.
-var spellings = map[string]string{"−": "-", "–": "-", "**": "^", "%%": "%", "&": "&&", "and": "&&", "|": "||", "or": "||"}
+var spellings = map[string]string{"−": "-", "–": "-", "≤": "<=", "≥": ">=", "≠": "!=", "**": "^", "%%": "%", "&": "&&", "and": "&&", "|": "||", "or": "||"}
 
 // advice is for what people bring from other languages.
 var advice = map[string]string{
@@ -81,6 +81,8 @@ func checkTokens(text string) error {
 		case token == ")":
 			open--
 		case token == "!" && strings.HasPrefix(strings.TrimSpace(rest), "("):
+		case token == "," && strings.HasPrefix(rest, "0") && numberLength(rest) > 1 && rest[1] >= '0' && rest[1] <= '9':
+			return fmt.Errorf("a comma stands before %.20s, which would pass for an argument of its own; numbers take a decimal point and no thousands separator", rest[:numberLength(rest)])
 		case advice[token] != "":
 			return fmt.Errorf("unexpected %q: %s", token, advice[token])
 		}

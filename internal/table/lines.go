@@ -31,35 +31,38 @@ type line struct {
 
 // A lineReader yields the lines that are not comments.
 type lineReader struct {
-	source  string
-	scanner *bufio.Scanner
-	number  int
-	comment line // the latest
-	notUTF8 int  // the first such line, or 0
-	err     error
+	source   string
+	scanner  *bufio.Scanner
+	searched int // bytes at the start of the unfinished line that hold no line end
+	number   int
+	comment  line // the latest
+	notUTF8  int  // the first such line, or 0
+	err      error
 }
 
 func newLineReader(r io.Reader, source string) *lineReader {
-	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(nil, maxLineBytes)
-	scanner.Split(scanLine)
-	return &lineReader{source: source, scanner: scanner}
+	lines := &lineReader{source: source, scanner: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	lines.scanner.Buffer(nil, maxLineBytes)
+	lines.scanner.Split(lines.scanLine)
+	return lines
 }
 
 // scanLine is bufio.ScanLines for LF, CR, CRLF and the CRCRLF that Python's csv
 // module writes on Windows.
-func scanLine(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexByte(data, '\n')
-	if end < 0 {
-		end = len(data)
+func (r *lineReader) scanLine(data []byte, atEOF bool) (int, []byte, error) {
+	from, end := r.searched, len(data)
+	if lf := bytes.IndexByte(data[from:], '\n'); lf >= 0 {
+		end = from + lf
 	}
 	text := bytes.TrimRight(data[:end], "\r")
-	if cr := bytes.IndexByte(text, '\r'); cr >= 0 {
-		return cr + 1, text[:cr], nil
+	r.searched = 0
+	if cr := bytes.IndexByte(text[from:], '\r'); cr >= 0 {
+		return from + cr + 1, text[:from+cr], nil
 	}
 	if end < len(data) || atEOF && end > 0 {
 		return min(end+1, len(data)), data[:len(text)], nil
 	}
+	r.searched = len(text)
 	return 0, nil, nil
 }
 

@@ -14,6 +14,7 @@ import (
 type chainMean struct {
 	mean, halfWidth float64
 	effective       float64 // the number of independent draws that would be as good
+	skewness        float64 // of the mean
 }
 
 // meanOfChain sums autocovariances by Geyer's (1992) initial monotone sequence.
@@ -45,6 +46,7 @@ func meanOfChain(series []float64) chainMean {
 	variance := max(sum, lag(0)/2) / float64(m) // antithetic chains get limited credit
 	c.halfWidth = unit * math.Sqrt(variance) * emulator.StudentFactor(float64(m)/float64(max(1, 2*lags-1)))
 	c.effective = floats.Dot(centred, centred) / float64(n-1) / variance
+	c.skewness = stat.Skew(centred, nil) / math.Sqrt(float64(n))
 	return c
 }
 
@@ -64,6 +66,12 @@ func Mean(values []float64) (nestquad.Result, error) {
 	if allEqual(values) {
 		r.WithdrawInterval()
 		return r, nil
+	}
+	if r.Interval != nil {
+		// Skewed values put the truth farther out on their long side (Hall 1992). Their
+		// own skewness understates that most when it matters, so it counts double.
+		lean := 2 * c.halfWidth * c.skewness * (2*1.96*1.96 + 1) / (6 * 1.96)
+		r.Interval[0], r.Interval[1] = r.Interval[0]+min(lean, 0), r.Interval[1]+max(lean, 0)
 	}
 	r.Chose("effective draws", "%.0f", c.effective)
 	if c.effective < fewDraws {

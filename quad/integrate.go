@@ -248,16 +248,11 @@ func (in *integrator) growFresh(ctx context.Context, size int) error {
 	if err := in.fresh.extend(ctx, length, both); err != nil {
 		return err
 	}
-	e := in.fresh.estimate()
-	plain := e.outputs(0, outputs)
-	// Scrambles of a step function can all agree, and all miss the same sliver.
-	slivers := mat.NewDense(outputs, outputs, nil)
-	for k, width := range plain.halfWidths {
-		if width <= 64*epsilon*in.ranges[k] {
-			slivers.Set(k, k, 3*in.ranges[k]/float64(in.fresh.count*length))
-		}
+	for k, seen := range in.ranges { // the scrambles may all have missed a value that the fit's points found
+		in.fresh.reach[k] = max(in.fresh.reach[k], seen)
 	}
-	in.candidates = append(in.candidates[:1], candidate{plain.plus(newEstimate(make([]float64, outputs), slivers)), "randomised QMC"})
+	e := in.fresh.estimate()
+	in.candidates = append(in.candidates[:1], candidate{e.outputs(0, outputs), "randomised QMC"})
 	if in.uncontrolled {
 		return nil
 	}

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
@@ -86,7 +85,7 @@ func Stein(ctx context.Context, draws, scores, values *mat.Dense, opt SteinOptio
 			return keepPlain("the draws contradict the scores: check that the rows and columns match, that the chain has converged, and that no variable is cut off at a bound")
 		}
 	}
-	s.distinct = mergeRepeats(points, values)
+	s.distinct, s.far = mergeRepeats(points, values), heavyEnds(points)
 	if s.solver.Method == gp.Auto && s.len() > steinDense {
 		s.solver.Method, s.solver.Rank = gp.Nystrom, cmp.Or(s.solver.Rank, steinRank)
 	}
@@ -131,26 +130,10 @@ func (opt SteinOptions) check(draws, scores, values *mat.Dense) error {
 	return nil
 }
 
-// functionals lists the default candidates for n distinct draws.
-func functionals(dim, n int) (list []Functional) {
-	for _, c := range []struct {
-		scale, nugget float64
-		degree        int
-	}{
-		{5, 1e-12, 2}, {2, 1e-12, 2}, {2, 1e-9, 3}, {3, 1e-7, 2}, {1, 1e-8, 2}, {2, 1e-4, 2},
-		{1, 1e-2, 2}, {0.4, 1e-4, 1}, {1, 0.3, 1}, {0.4, 0.1, 0}, {1, 100, 2}, {1, 100, 1},
-	} {
-		f := Functional{kernels.Stein{Lengthscale: c.scale * math.Sqrt(float64(dim))}, affordableDegree(dim, c.degree, n/2), c.nugget}
-		if !slices.Contains(list, f) {
-			list = append(list, f)
-		}
-	}
-	return list
-}
-
 type steinRun struct {
 	distinct
 	solver gp.Solver
+	far    []int // rows at the ends of heavy tails
 }
 
 func (f Functional) rule(ctx context.Context, d distinct, solver gp.Solver) (*BayesianRule, error) {
@@ -175,39 +158,6 @@ func (f Functional) control(ctx context.Context, training distinct, at *mat.Dens
 		floats.Sub(control.RawRowView(i), level)
 	}
 	return control, nil
-}
-
-// choose returns, for each output, the candidate that leaves the least variance in held-out draws.
-func (s steinRun) choose(ctx context.Context, candidates []Functional) ([]int, error) {
-	chosen := make([]int, s.values.RawMatrix().Cols)
-	if len(candidates) == 1 {
-		return chosen, nil
-	}
-	thinned := make([]int, min(s.len(), steinTuning))
-	for i := range thinned {
-		thinned[i] = i * s.len() / len(thinned)
-	}
-	sample := s.pick(thinned)
-	kept, held := fold(len(thinned), 2, 4)
-	training, test := sample.pick(kept), sample.pick(held)
-	spreads := mat.NewDense(len(chosen), len(candidates), nil)
-	err := blas.Try(ctx, len(candidates), func(c int) error {
-		residuals, err := candidates[c].control(ctx, training, test.points, gp.Solver{Method: gp.Dense})
-		if err != nil {
-			return err
-		}
-		residuals.Sub(test.values, residuals)
-		for k := range chosen {
-			column := mat.Col(nil, k, residuals)
-			floats.AddConst(-stat.Mean(column, nil), column)
-			spreads.Set(k, c, floats.Norm(column, 2))
-		}
-		return nil
-	})
-	for k := range chosen {
-		chosen[k] = floats.MinIdx(spreads.RawRowView(k))
-	}
-	return chosen, err
 }
 
 // A steinFit is a functional's rule on all the draws, with two checks on it.
@@ -261,7 +211,10 @@ func (s steinRun) innermost(n int) []int {
 // less their held-out controls form a chain whose mean is the truth, and whose
 // spread bounds the error of the rule, which has seen more draws.
 func (s steinRun) improve(r *Reweighting, fit steinFit, k int, values []float64, biased bool) {
-	weights, estimate := make([]float64, len(values)), r.Estimate
+	weights, estimate, unseen := make([]float64, len(values)), r.Estimate, 0.0
+	for _, i := range s.far {
+		unseen = math.Hypot(unseen, 2*(values[i]-r.Estimate)/float64(len(values)))
+	}
 	for i, node := range s.node {
 		weights[i] = fit.Weights[node] * s.noise[node]
 		estimate += weights[i] * (values[i] - r.Estimate)
@@ -271,7 +224,9 @@ func (s steinRun) improve(r *Reweighting, fit steinFit, k int, values []float64,
 	if allEqual(values) {
 		c.halfWidth = 0
 	}
-	halfWidth := floats.Norm([]float64{c.halfWidth, estimate - c.mean, 2 * (estimate - fit.trimmed[k])}, 2) + 64*epsilon*r.Interval.HalfWidth()*float64(len(values))
+	halfWidth := floats.Norm([]float64{c.halfWidth, estimate - c.mean, 2 * (estimate - fit.trimmed[k])}, 2)
+	// A fit that is nearly exact on the draws extrapolates well too.
+	halfWidth = math.Hypot(halfWidth, min(unseen, 10*halfWidth)) + 64*epsilon*r.Interval.HalfWidth()*float64(len(values))
 	switch {
 	case biased:
 	case !(halfWidth < r.Interval.HalfWidth()):

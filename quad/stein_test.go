@@ -8,10 +8,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
 	"github.com/nestquad/nestquad/kernels"
+	"github.com/nestquad/nestquad/points"
 	"github.com/nestquad/nestquad/quad"
 )
 
@@ -132,5 +134,50 @@ func TestMeanAllowsForAutocorrelation(t *testing.T) {
 		if ideal := 1.96 * math.Sqrt((1+c.rho)/(1-c.rho)/float64(c.n)); covered < 0.9*runs || width > 1.4*ideal {
 			t.Errorf("%+v: covered %d of %d, with half-width %g against %g", c, covered, runs, width, ideal)
 		}
+	}
+}
+
+func TestSteinCoversUnderHeavyTailsAndScoresThatJump(t *testing.T) {
+	const n, runs = 300, 12
+	for name, c := range map[string]struct {
+		law interface {
+			Quantile(float64) float64
+			Variance() float64
+		}
+		score func(x float64) float64
+	}{
+		"student": {distuv.StudentsT{Sigma: 1, Nu: 5}, func(x float64) float64 { return -6 * x / (5 + x*x) }},
+		"laplace": {distuv.Laplace{Scale: 1}, func(x float64) float64 { return -math.Copysign(1, x) }},
+	} {
+		missed := 0
+		for seed := range uint64(runs) {
+			x := points.Take(points.NewIID(1, seed), 0, n)
+			x.Apply(func(_, _ int, u float64) float64 { return c.law.Quantile(u) }, x)
+			scores := valuesAt(x, func(x []float64) float64 { return c.score(x[0]) })
+			squares := valuesAt(x, func(x []float64) float64 { return x[0] * x[0] })
+			if r := must(quad.Stein(t.Context(), x, scores, squares, quad.SteinOptions{}))[0]; !r.Interval.Contains(c.law.Variance()) {
+				missed++
+			}
+		}
+		if missed > 2 {
+			t.Errorf("%s: %d of %d intervals missed", name, missed, runs)
+		}
+	}
+}
+
+func TestMeanOfARareEventCovers(t *testing.T) {
+	const runs, chance = 200, 0.01
+	rng, missed := rand.New(rand.NewPCG(1, 1)), 0
+	for range runs {
+		values := make([]float64, 300)
+		for i := range values {
+			values[i] = math.Floor(rng.Float64() + chance)
+		}
+		if r := must(quad.Mean(values)); r.Interval != nil && !r.Interval.Contains(chance) {
+			missed++
+		}
+	}
+	if missed > runs/20 {
+		t.Errorf("%d of %d intervals missed", missed, runs)
 	}
 }

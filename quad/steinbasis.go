@@ -84,3 +84,25 @@ func checkScores(points *mat.Dense) (sound bool, err error) {
 	}
 	return sound, nil
 }
+
+// heavyEnds lists the outermost row at each end of each whitened axis along which
+// the density falls far more slowly than a normal's, whose score is −x. A kernel
+// cannot extrapolate far enough there, so as much again as that row adds may be missing.
+func heavyEnds(points *mat.Dense) (rows []int) {
+	dim := points.RawMatrix().Cols / 2
+	for a := range dim {
+		for _, sign := range []float64{-1, 1} {
+			x := mat.Col(nil, a, points)
+			floats.Scale(sign, x)
+			end, pull, normal := smallest(x, 4), 0.0, 0.0
+			for _, i := range end {
+				pull -= points.At(i, a) * points.At(i, dim+a)
+				normal += points.At(i, a) * points.At(i, a)
+			}
+			if pull < 0.65*normal {
+				rows = append(rows, end[0])
+			}
+		}
+	}
+	return rows
+}

@@ -84,7 +84,10 @@ func (s *surrogate) sampleFreely(ctx context.Context, at func(base, values *mat.
 		case err != nil:
 			return estimate{}, err
 		case enough(free):
-			return free.estimate(), nil
+			// The scrambles' errors are skewed, so Student's interval alone covers about 90%.
+			e := free.estimate()
+			e.errors.Scale(1.5, e.errors)
+			return newEstimate(e.means, e.errors), nil
 		}
 	}
 }

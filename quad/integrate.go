@@ -143,9 +143,12 @@ func (in *integrator) grow(ctx context.Context, size int) error {
 		}
 	}
 	if in.spent = size == in.g.Budget; size > fitted {
+		// From here on the fit is only a control variate: the scrambles may find what its few points missed.
 		return in.growFresh(ctx, size-fitted)
 	}
-	return nil
+	e, err := in.corrected(ctx)
+	in.candidates = []candidate{{e, "bayesian quadrature"}}
+	return err
 }
 
 func (in *integrator) evaluate(ctx context.Context, base *mat.Dense) (evaluations, error) {
@@ -195,12 +198,7 @@ func (in *integrator) growSample(ctx context.Context, size int) error {
 	if err := in.extendDesign(ctx, size); err != nil {
 		return err
 	}
-	if err := in.fit(ctx, gate); err != nil {
-		return err
-	}
-	e, err := in.corrected(ctx)
-	in.candidates = []candidate{{e, "bayesian quadrature"}}
-	return err
+	return in.fit(ctx, gate)
 }
 
 // extendDesign brings the evaluations to size with the next points of the sequence.
@@ -252,7 +250,7 @@ func (in *integrator) growFresh(ctx context.Context, size int) error {
 		in.fresh.reach[k] = max(in.fresh.reach[k], seen)
 	}
 	e := in.fresh.estimate()
-	in.candidates = append(in.candidates[:1], candidate{e.outputs(0, outputs), "randomised QMC"})
+	in.candidates = []candidate{{e.outputs(0, outputs), "randomised QMC"}}
 	if in.uncontrolled {
 		return nil
 	}
@@ -273,7 +271,7 @@ func (in *integrator) results() []nestquad.Result {
 		for i, c := range in.candidates {
 			next := in.report(c.estimate, k)
 			// The margin keeps a lucky narrow interval from winning a near tie.
-			if i == 0 || next.Interval.HalfWidth() < 0.8*r.Interval.HalfWidth() || !finite(r.Estimate) || i > 0 && r.Method == in.candidates[0].method && contradicts(next, *r) {
+			if i == 0 || next.Interval.HalfWidth() < 0.8*r.Interval.HalfWidth() || !finite(r.Estimate) {
 				*r = next
 				r.Method = c.method
 			}
@@ -311,9 +309,4 @@ func (in *integrator) report(e estimate, k int) nestquad.Result {
 		return e.through(in.f)
 	}
 	return e.result(k)
-}
-
-// contradicts reports whether the many fresh evaluations have found what the emulator's few missed.
-func contradicts(fresh, fitted nestquad.Result) bool {
-	return math.Abs(fresh.Estimate-fitted.Estimate) > 2*(fresh.Interval.HalfWidth()+fitted.Interval.HalfWidth())
 }

@@ -101,6 +101,14 @@ func TestALargeBudgetFindsWhatTheFitMissed(t *testing.T) {
 	}
 }
 
+func TestAFewRareEventsInTheScramblesWidenTheInterval(t *testing.T) {
+	const width = 1e-5 // one or two of the scrambles' points fall in the sliver, and none of the fit's
+	g := nestquad.Func(func(x []float64) float64 { return x[0] + math.Floor(1+width/2-math.Abs(x[0]-0.4))/width })
+	if r := integrate(t, genz.Cube(1), g, quad.Options{Budget: 150_000, Seed: 1}); !r.Interval.Contains(1.5) {
+		t.Errorf("got %+v in %v", r, r.Interval)
+	}
+}
+
 func TestIntegrateFollowsShiftsAndScalesWhateverTheCores(t *testing.T) {
 	o := quad.Options{Budget: 64, Seed: 3}
 	for _, c := range [][2]float64{{0, 1e12}, {0, 1e-12}, {1e9, 1}} {

@@ -80,7 +80,7 @@ func (l *Loop) policy(b *Belief, index int) (h Functional, view *Belief, own boo
 	case Optimizer:
 		left := l.options.Budget - index
 		if l.noisy && left > 0 && left <= confirmations(l.options.Budget) {
-			return confirmation{h}, b, false
+			return appointment{h, h.sense().summit(b)}, b, false
 		}
 		// Without noise an optimum counts only once it has been evaluated.
 		if !l.noisy && left > 0 && left <= 2 {
@@ -90,10 +90,25 @@ func (l *Loop) policy(b *Belief, index int) (h Functional, view *Belief, own boo
 	case Excursion:
 		// A fit to the failures found so far is too sure that there are no others.
 		if l.options.Prior == nil && index%3 == 1 {
+			if index%6 == 1 {
+				if x := b.unvisited(h.level()); x != nil {
+					return appointment{h, x}, b, false
+				}
+			}
 			return h, b.widened(3), false
 		}
 	}
 	return l.functional, b, true
+}
+
+// An appointment is a Functional whose next point is settled.
+type appointment struct {
+	Functional
+	x []float64
+}
+
+func (a appointment) plan(*Belief) plan {
+	return plan{candidates: asRow(a.x), logGains: func(*Field) []float64 { return []float64{0} }}
 }
 
 // A batcher is a Functional that chooses several points together.

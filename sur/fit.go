@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
@@ -17,13 +18,13 @@ import (
 
 // A model holds the observations and keeps a regression up to date with them.
 type model struct {
-	space   *space
-	options Options
+	space      *space
+	functional Functional
+	options    Options
 
 	nodes, values []float64
 	noisy         bool
 	warp          warp
-	decades       int // the warp's strength
 
 	design            *gp.Design
 	refitted, renewed int // the number of values at the last refit, and at the last from scratch
@@ -34,8 +35,9 @@ func (m *model) node(i int) []float64 { return m.nodes[i*m.space.dim():][:m.spac
 
 func (m *model) add(x []float64, value float64) {
 	for i, earlier := range m.values {
-		if !m.noisy && !m.options.Exact && slices.Equal(x, m.node(i)) && math.Abs(value-earlier) > 1e-12*math.Abs(value) {
-			m.noisy, m.design, m.warp, m.decades = true, nil, noWarp{}, 0
+		if !m.noisy && !m.options.Exact && slices.Equal(x, m.node(i)) &&
+			math.Abs(value-earlier) > min(1e-12*math.Abs(value), 1e-6*(floats.Max(m.values)-floats.Min(m.values))) { // more than rounding
+			m.noisy, m.design, m.warp = true, nil, warp{}
 		}
 	}
 	m.nodes, m.values, m.belief = append(m.nodes, x...), append(m.values, value), nil
@@ -63,7 +65,7 @@ func (m *model) update(ctx context.Context) (*Belief, error) {
 			return nil, err
 		}
 	}
-	values, _ := m.warp.apply(m.values, m.decades)
+	values, _ := m.warped(m.warp, m.values)
 	posterior, err := m.design.Condition(ctx, blas.Column(values))
 	if err != nil {
 		return nil, err
@@ -74,6 +76,15 @@ func (m *model) update(ctx context.Context) (*Belief, error) {
 	}
 	m.belief = &Belief{m.space, posterior, values, amplitude, m.noisy, points.Split(m.options.Seed, labelStep, n)}
 	return m.belief, nil
+}
+
+// warped returns what the regression sees of some values, and the log of the Jacobian.
+func (m *model) warped(w warp, values []float64) ([]float64, float64) {
+	warped, logJacobian := w.apply(values)
+	if e, ok := m.functional.(Excursion); ok && !m.noisy && m.options.Prior == nil {
+		lowerPlateau(warped, e.level())
+	}
+	return warped, logJacobian
 }
 
 func (m *model) refit(ctx context.Context, x *mat.Dense) error {
@@ -116,8 +127,8 @@ func (m *model) choose(ctx context.Context, x *mat.Dense) (gp.Prior, error) {
 	} else {
 		m.renewed = len(m.values)
 	}
-	fit := func(decades int) (fitted, error) {
-		warped, logJacobian := m.warp.apply(values, decades)
+	fit := func(w warp) (fitted, error) {
+		warped, logJacobian := m.warped(w, values)
 		prior, err := gp.Choose(ctx, x, blas.Column(warped), search)
 		if err != nil {
 			return fitted{}, err
@@ -127,22 +138,30 @@ func (m *model) choose(ctx context.Context, x *mat.Dense) (gp.Prior, error) {
 		return f, err
 	}
 	// A density says nothing of a plateau, which a warp could squeeze to any score.
-	plateau := 10*distinctCount(values) < 9*len(values)
-	if plateau {
-		m.decades = 0
+	plateau := 10*distinctCount(values) < max(9*len(values), 20)
+	if plateau || search.Start == nil {
+		m.warp = warp{}
 	}
-	if plateau || search.Start != nil || m.warp == (noWarp{}) {
-		f, err := fit(m.decades)
-		return f.prior, err
+	best, err := fit(m.warp)
+	if err != nil || plateau || search.Start != nil || m.noisy {
+		return best.prior, err
 	}
-	// The warp grows from none for as long as the values clearly ask for more.
-	var best fitted
-	for decades := range mostDecades + 1 {
-		f, err := fit(decades)
-		if err != nil || decades > 0 && !(f.score > best.score+clearly) {
-			return best.prior, err
+	// Each shape grows from none for as long as the values clearly ask for more.
+	plain := best.score
+	for _, shape := range shapesFor(m.functional) {
+		bar := best.score + clearly
+		for w, last := (warp{shape, 1}), plain; w.decades <= mostDecades; w.decades++ {
+			f, err := fit(w)
+			if err != nil {
+				return gp.Prior{}, err
+			}
+			if !(f.score > last+clearly) {
+				break
+			}
+			if last = f.score; f.score > bar {
+				best, m.warp = f, w
+			}
 		}
-		best, m.decades = f, decades
 	}
 	return best.prior, nil
 }

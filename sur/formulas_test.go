@@ -63,11 +63,12 @@ func TestEnvelopeMatchesIntegration(t *testing.T) {
 
 func TestWarpIsUndone(t *testing.T) {
 	values := []float64{3, -2, 1e5, 40}
-	for _, w := range []warp{shortfallWarp{1}, shortfallWarp{-1}, levelWarp{10}} {
+	for k, shape := range append(shapesFor(Misclassification{Level: 10}), shortfall(1), shortfall(-1)) {
 		for decades := range 5 {
-			got, _ := w.apply(values, decades)
-			if w.undo(got, values, decades); !floats.EqualApprox(got, values, 1e-6) {
-				t.Errorf("%#v, %d decades: got %v", w, decades, got)
+			w := warp{shape, decades}
+			got, _ := w.apply(values)
+			if w.undo(got, values); !floats.EqualApprox(got, values, 1e-6) {
+				t.Errorf("shape %d, %d decades: got %v", k, decades, got)
 			}
 		}
 	}

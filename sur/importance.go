@@ -61,7 +61,7 @@ func (q proposal) sample(b *Belief, level float64, n int, seed uint64) pool {
 			p.weights[i] = float64(components) / (ratio * float64(n))
 		}
 	})
-	p.points = b.space.fromScores(z)
+	p.points = b.space.clamp(b.space.fromScores(z))
 	p.scores = b.apply(func(f *Field) []float64 { return scores(f, level) }, p.points)
 	return p
 }

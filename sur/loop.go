@@ -19,12 +19,11 @@ import (
 // options and on what it has been asked and told. It is not safe for concurrent use.
 type Loop struct {
 	model
-	functional Functional
-	asked      int
-	repeats    int       // points asked for again to test for noise
-	pending    []request // asked for, and not yet told
-	trace      []Step
-	status     nestquad.Status
+	asked   int
+	repeats int       // points asked for again to test for noise
+	pending []request // asked for, and not yet told
+	trace   []Step
+	status  nestquad.Status
 }
 
 type request struct{ base, variables []float64 }
@@ -71,10 +70,7 @@ func NewLoop(variables *measure.Joint, h Functional, options Options) (*Loop, er
 		options.Initial = min(2*s.dim()+6, (cmp.Or(options.Budget, MaxEvaluations)+1)/2)
 	}
 	noisy := options.Noise != nil || !options.Exact && (s.hasRandomAxes() || options.Prior != nil && options.Prior.Nugget > 0)
-	l := &Loop{model: model{space: s, options: options, noisy: noisy}, functional: h, status: nestquad.StatusData}
-	if l.warp = (noWarp{}); !noisy && options.Prior == nil {
-		l.warp = warpFor(h)
-	}
+	l := &Loop{model: model{space: s, functional: h, options: options, noisy: noisy}, status: nestquad.StatusData}
 	return l, nil
 }
 

@@ -76,6 +76,14 @@ func TestNoiseIsFoundAndItsShapeLearned(t *testing.T) {
 	}
 }
 
+func TestNoiseIsFoundOnALargeLevel(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	g := nestquad.Func(func(x []float64) float64 { return 1e12 + x[0] + 0.1*random.NormFloat64() })
+	if best := must(sur.Optimize(t.Context(), unitBox(1), g, sur.KnowledgeGradient{}, sur.Options{Budget: 16})); !best.Interval.Contains(1e12 + best.X[0]) {
+		t.Errorf("got %+v at %v", best.Result, best.X)
+	}
+}
+
 func TestOtherVariablesAreAveragedOut(t *testing.T) {
 	g := nestquad.Func(func(v []float64) float64 { return square(v[1] - v[0]) })
 	best := must(sur.Optimize(t.Context(), joint(measure.Normal(3, 0.2), measure.Uniform(0, 5)), g, sur.KnowledgeGradient{}, sur.Options{Budget: 40}))
@@ -96,6 +104,8 @@ func TestProbabilitiesAgainstClosedForms(t *testing.T) {
 		"below":     {joint(measure.Exponential(1), measure.Exponential(1)), sum, sur.Misclassification{Level: 0.2, Below: true}, 1 - 1.2*math.Exp(-0.2)},
 		"likely":    {unitBox(2), sum, sur.ProbabilityVariance{Level: 0.2}, 0.98},
 		"skewed":    {joint(measure.LogNormal(0, 1.5), measure.LogNormal(0, 1.5)), floats.Prod, sur.ProbabilityVariance{Level: 100}, distuv.UnitNormal.Survival(math.Log(100) / (1.5 * math.Sqrt2))},
+		"shifted":   {joint(normal, normal), func(x []float64) float64 { return 1e6 - math.Exp(x[0]+x[1]) }, sur.ProbabilityVariance{Level: 1e6 - math.Exp(5), Below: true}, distuv.UnitNormal.Survival(5 / math.Sqrt2)},
+		"counts":    {joint(measure.Poisson(2), measure.Poisson(3)), sum, sur.ProbabilityVariance{Level: 13.5}, distuv.Poisson{Lambda: 5}.Survival(13)},
 		"two sides": {joint(normal), func(x []float64) float64 { return math.Abs(x[0]) }, sur.Misclassification{Level: 3}, 2 * distuv.UnitNormal.Survival(3)},
 	} {
 		p := must(sur.Failure(t.Context(), c.variables, c.g, c.h, sur.Options{Budget: 28, Seed: 1}))
@@ -114,6 +124,17 @@ func TestAPlateauOnTheLevelIsNoFailure(t *testing.T) {
 	g := nestquad.Func(func(x []float64) float64 { return max(0, x[0]+x[1]-1.6) })
 	if p := must(sur.Failure(t.Context(), unitBox(2), g, sur.ProbabilityVariance{}, sur.Options{Budget: 40})); !p.Interval.Contains(0.08) || math.Abs(p.Estimate-0.08) > 0.02 {
 		t.Errorf("got %+v in %v, want 0.08", p.Result, p.Interval)
+	}
+}
+
+func TestAWayToFailThatLeavesNoTraceIsVisited(t *testing.T) {
+	normal := measure.Normal(0, 1)
+	g := nestquad.Func(func(x []float64) float64 { return max(x[0]-3.5, 100*(x[1]-3.7)) })
+	for seed := range uint64(3) {
+		p := must(sur.Failure(t.Context(), joint(normal, normal), g, sur.ProbabilityVariance{}, sur.Options{Budget: 36, Initial: 4, Exact: true, Seed: seed}))
+		if farthest := floats.Max(mat.Col(nil, 1, p.Points)); farthest < 3.7 {
+			t.Errorf("seed %d: the second variable reached only %v", seed, farthest)
+		}
 	}
 }
 

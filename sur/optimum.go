@@ -67,21 +67,14 @@ func (l *Loop) Optimum(ctx context.Context) (Optimum, error) {
 	return o, nil
 }
 
-// A confirmation evaluates at the optimum of the mean. The knowledge gradient
-// learns most from the slopes round a peak, and alone would never see that the
-// peak is sharper than the fit.
-type confirmation struct{ Optimizer }
-
-// confirmations is how many of a noisy run's n evaluations are confirmations.
+// confirmations is how many of a noisy run's n evaluations are made at the optimum
+// of the mean. The knowledge gradient learns most from the slopes round a peak, and
+// alone would never see that the peak is sharper than the fit.
 func confirmations(n int) int {
 	if n < 30 {
 		return 0
 	}
 	return n / 15
-}
-
-func (c confirmation) plan(b *Belief) plan {
-	return plan{candidates: asRow(c.sense().summit(b)), logGains: func(*Field) []float64 { return []float64{0} }}
 }
 
 // summit returns the optimum of the posterior mean, from a search of the whole box.

@@ -35,7 +35,7 @@ func Failure(ctx context.Context, variables *measure.Joint, g nestquad.Integrand
 // Excursion returns the probability that each row of x, in base coordinates,
 // lies in the excursion set. The estimated set is where that passes one half.
 func (p Probability) Excursion(x *mat.Dense) []float64 {
-	chances := p.Belief.apply(func(f *Field) []float64 { return scores(f, p.Level) }, x)
+	chances := p.Belief.apply(func(f *Field) []float64 { return scores(f, p.Level) }, p.Belief.space.clamp(mat.DenseCopyOf(x)))
 	for i, a := range chances {
 		chances[i] = normalCDF(float64(senseOf(!p.Below)) * a)
 	}

@@ -33,6 +33,7 @@ type space struct {
 	columns      []int          // the variable that each belongs to
 	bases        []measure.Base // of the chosen axes
 	lower, upper []float64
+	steps        []steps                           // of each chosen axis; nil unless it is discrete
 	noise        func(variables []float64) float64 // the caller's, if any
 	learned      *noiseShape                       // otherwise, if the noise is uneven
 }
@@ -55,12 +56,15 @@ func newSpace(joint *measure.Joint, boxOnly bool, noise func([]float64) float64)
 		if info.Axis < 0 || boxOnly && !uniform {
 			continue
 		}
-		lower, upper := edge, 1-edge
-		if bases[info.Axis] == measure.StandardNormal {
+		base, lower, upper, stairs := bases[info.Axis], edge, 1-edge, steps(nil)
+		if info.Discrete { // the unit interval would crush its rare values together
+			base, stairs = measure.StandardNormal, newSteps(joint, column)
+		}
+		if base == measure.StandardNormal {
 			lower, upper = -farthestScore, farthestScore
 		}
-		s.axes, s.columns, s.bases = append(s.axes, info.Axis), append(s.columns, column), append(s.bases, bases[info.Axis])
-		s.lower, s.upper = append(s.lower, lower), append(s.upper, upper)
+		s.axes, s.columns, s.bases = append(s.axes, info.Axis), append(s.columns, column), append(s.bases, base)
+		s.lower, s.upper, s.steps = append(s.lower, lower), append(s.upper, upper), append(s.steps, stairs)
 	}
 	if s.dim() == 0 {
 		return nil, nestquad.BadInput("there is nothing to search; declare each variable to choose as uniform(lo, hi)")
@@ -84,11 +88,12 @@ func (s *space) width(axis int) float64 {
 	return 1
 }
 
+// clamp moves the rows of x to the nearest points that the regression sees.
 func (s *space) clamp(x *mat.Dense) *mat.Dense {
 	for i := range x.RawMatrix().Rows {
 		row := x.RawRowView(i)
 		for a, v := range row {
-			row[a] = min(max(v, s.lower[a]), s.upper[a])
+			row[a] = s.steps[a].middle(min(max(v, s.lower[a]), s.upper[a]))
 		}
 	}
 	return x
@@ -102,12 +107,12 @@ func (s *space) fromScores(z *mat.Dense) *mat.Dense {
 			x.Set(i, a, normalCDF(x.At(i, a)))
 		}
 	}
-	return s.clamp(x)
+	return x
 }
 
 // sample returns n scrambled Sobol points of the base measure.
 func (s *space) sample(n int, seed uint64) *mat.Dense {
-	return measure.FromUnit(points.Take(points.NewSobol(s.dim(), seed), 0, n), s.bases)
+	return s.clamp(measure.FromUnit(points.Take(points.NewSobol(s.dim(), seed), 0, n), s.bases))
 }
 
 // spread returns n Sobol points that fill the space evenly. On normal axes they
@@ -121,7 +126,7 @@ func (s *space) spread(from, n int, seed uint64) *mat.Dense {
 		}
 		return u
 	}, x)
-	return x
+	return s.clamp(x)
 }
 
 // variables maps the rows of x to the variables. The axes that are not chosen
@@ -135,7 +140,9 @@ func (s *space) variables(x, chance *mat.Dense) (*mat.Dense, error) {
 	base := measure.FromUnit(chance, bases)
 	for i := range n {
 		for a, axis := range s.axes {
-			base.Set(i, axis, x.At(i, a))
+			if base.Set(i, axis, x.At(i, a)); s.bases[a] != bases[axis] {
+				base.Set(i, axis, normalCDF(x.At(i, a)))
+			}
 		}
 	}
 	return s.joint.Map(base)

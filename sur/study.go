@@ -24,16 +24,16 @@ type Study struct {
 	Values []float64  `json:"-"`
 	Belief *Belief    `json:"-"`
 
-	warp    warp
-	decades int
+	warp warp
 }
 
 // Predict returns the posterior median of the function at each row of x, in base
 // coordinates, and the ends of a 95% band.
 func (s Study) Predict(x *mat.Dense) (median, low, high []float64) {
+	x = s.Belief.space.clamp(mat.DenseCopyOf(x))
 	at := func(z float64) []float64 {
 		quantiles := s.Belief.apply(func(f *Field) []float64 { return floats.AddScaledTo(f.Mean, f.Mean, z, f.deviations()) }, x)
-		s.warp.undo(quantiles, s.Values, s.decades)
+		s.warp.undo(quantiles, s.Values)
 		return quantiles
 	}
 	return at(0), at(-1.96), at(1.96)
@@ -53,7 +53,7 @@ func (l *Loop) study(ctx context.Context) (Study, error) {
 	if err != nil {
 		return Study{}, err
 	}
-	s := Study{Names: l.space.names(), Values: slices.Clone(l.values), Belief: b, warp: l.warp, decades: l.decades}
+	s := Study{Names: l.space.names(), Values: slices.Clone(l.values), Belief: b, warp: l.warp}
 	if s.Points, err = b.Variables(b.Nodes()); err != nil {
 		return Study{}, err
 	}
@@ -68,7 +68,7 @@ func (l *Loop) study(ctx context.Context) (Study, error) {
 	default:
 		s.Chose("noise", "sd from %.3g to %.3g", math.Sqrt(floats.Min(noise)), math.Sqrt(floats.Max(noise)))
 	}
-	if l.decades > 0 {
+	if l.warp.decades > 0 {
 		s.Chose("scale", "logarithmic")
 	}
 	if l.options.MinGain > 0 && l.status == nestquad.StatusBudget {

@@ -23,6 +23,7 @@ import (
 
 var (
 	seeds = flag.Int("seeds", 20, "runs of each case")
+	first = flag.Uint64("first", 1, "the first seed")
 	only  = flag.String("only", "", "run only the cases whose names contain this")
 
 	table = tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)

@@ -24,7 +24,7 @@ func optimizeStudy() {
 			}
 			regrets, start := make([]float64, *seeds), time.Now()
 			for s := range regrets {
-				best := must(sur.Optimize(context.Background(), o.box, nestquad.Func(o.f), h, sur.Options{Budget: o.budget, Exact: true, Seed: uint64(s + 1)}))
+				best := must(sur.Optimize(context.Background(), o.box, nestquad.Func(o.f), h, sur.Options{Budget: o.budget, Exact: true, Seed: *first + uint64(s)}))
 				regrets[s] = best.Estimate - o.minimum
 			}
 			fmt.Fprintf(table, "%s\t%d\t%v\t%.2g\t%.2g\t%.2f\n", o.name, o.budget, h, median(regrets), quantile(0.75, regrets), time.Since(start).Seconds()/float64(*seeds))
@@ -48,7 +48,7 @@ func noiseStudy() {
 			for s := range regrets {
 				random := rand.New(rand.NewPCG(uint64(s), 7))
 				g := nestquad.Func(func(x []float64) float64 { return c.f(x) + c.sd*random.NormFloat64() })
-				best := must(sur.Optimize(context.Background(), c.box, g, h, sur.Options{Budget: c.budget, Seed: uint64(s + 1)}))
+				best := must(sur.Optimize(context.Background(), c.box, g, h, sur.Options{Budget: c.budget, Seed: *first + uint64(s)}))
 				if regrets[s] = c.f(best.X) - c.minimum; best.Interval.Contains(c.f(best.X)) {
 					covered++
 				}
@@ -82,7 +82,7 @@ func regretStudy() {
 					times = append(times, time.Since(start).Seconds())
 					return o.f(x)
 				})
-				best := must(sur.Optimize(context.Background(), o.box, g, h, sur.Options{Budget: o.budget, Batch: 2, Exact: true, Seed: uint64(s + 1)}))
+				best := must(sur.Optimize(context.Background(), o.box, g, h, sur.Options{Budget: o.budget, Batch: 2, Exact: true, Seed: *first + uint64(s)}))
 				for k := range marks {
 					regrets[k], seconds[k] = append(regrets[k], floats.Min(best.Values[:count(k)])-o.minimum), append(seconds[k], times[count(k)-1])
 				}

@@ -17,10 +17,9 @@ import (
 // contenders are points that might hold the optimum.
 type contenders struct {
 	belief  *Belief
-	sense   sense
 	leaders *mat.Dense // the optimum of the mean, then the best nodes
 	pool    *mat.Dense // points all over the box, then clouds round the leaders
-	best    float64    // the best mean at a node
+	scores  []float64  // the log of the pool's expected improvements
 }
 
 const (
@@ -31,7 +30,7 @@ const (
 func (s sense) contenders(b *Belief) contenders {
 	means := s.of(b.mean(b.Nodes()))
 	order := descending(means)
-	c := contenders{belief: b, sense: s, best: means[order[0]]}
+	c := contenders{belief: b}
 	peak := s.peak(b, b.Nodes(), 1)
 	c.leaders = blas.Stack(asRow(peak), blas.Pick(b.Nodes(), order[:min(len(order), 8)]))
 
@@ -47,6 +46,7 @@ func (s sense) contenders(b *Belief) contenders {
 		}
 	}
 	c.pool = b.space.clamp(blas.Stack(b.space.sample(globalPool, points.Split(b.seed, seedPool)), clouds, asRow(peak)))
+	c.scores = b.apply(s.over(means[order[0]], logImprovement), c.pool)
 	return c
 }
 
@@ -54,13 +54,14 @@ func (s sense) contenders(b *Belief) contenders {
 func (s sense) peak(b *Belief, starts *mat.Dense, climbs int) []float64 {
 	// In this unit, a climb's tolerance is a millionth of the values' range.
 	unit := max(floats.Max(b.values)-floats.Min(b.values), 1e-300) / 2000
-	summits, _ := b.maximise(context.Background(), func(f *Field) []float64 {
-		heights := s.of(f.Mean)
+	height := func(x *mat.Dense) []float64 {
+		heights := b.mean(x)
 		for i, m := range heights {
-			heights[i] = (m - float64(s)*b.values[0]) / unit
+			heights[i] = float64(s) * (m - b.values[0]) / unit
 		}
 		return heights
-	}, starts, climbs)
+	}
+	summits, _ := b.maximise(context.Background(), height, starts, height(starts), climbs)
 	return summits.RawRowView(0)
 }
 
@@ -69,7 +70,7 @@ func (c contenders) global(n int) *mat.Dense { return blas.Rows(c.pool, 0, n) }
 // draw returns the leaders, then n points of the pool, drawn without replacement
 // in proportion to their expected improvement (by Gumbel's trick).
 func (c contenders) draw(n int) *mat.Dense {
-	keys := c.belief.apply(c.sense.over(c.best, logImprovement), c.pool)
+	keys := slices.Clone(c.scores)
 	random := rand.New(rand.NewPCG(c.belief.seed, points.Split(seedDraws)))
 	for i := range keys {
 		keys[i] -= math.Log(random.ExpFloat64())

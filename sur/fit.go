@@ -34,10 +34,12 @@ type model struct {
 func (m *model) node(i int) []float64 { return m.nodes[i*m.space.dim():][:m.space.dim()] }
 
 func (m *model) add(x []float64, value float64) {
-	for i, earlier := range m.values {
-		if !m.noisy && !m.options.Exact && slices.Equal(x, m.node(i)) &&
-			math.Abs(value-earlier) > min(1e-12*math.Abs(value), 1e-6*(floats.Max(m.values)-floats.Min(m.values))) { // more than rounding
-			m.noisy, m.design, m.warp = true, nil, warp{}
+	for i := 0; !m.noisy && !m.options.Exact && i < len(m.values); i++ {
+		if slices.Equal(x, m.node(i)) {
+			rounding := min(1e-12*math.Abs(value), 1e-6*(floats.Max(m.values)-floats.Min(m.values)))
+			if math.Abs(value-m.values[i]) > rounding {
+				m.noisy, m.design, m.warp = true, nil, warp{}
+			}
 		}
 	}
 	m.nodes, m.values, m.belief = append(m.nodes, x...), append(m.values, value), nil

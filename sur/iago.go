@@ -100,5 +100,5 @@ func (h IAGO) plan(b *Belief) plan {
 	x := h.sense().contenders(b).draw(80)
 	x.Apply(func(_, _ int, u float64) float64 { return math.Round(u*latticeSteps) / latticeSteps }, x)
 	sites := b.At(distinct(b.space.clamp(x)))
-	return plan{sites, blas.Rows(sites.Points, 0, min(sites.Len(), 56)), logarithms(h.Gains(sites)), 0}
+	return plan{sites, blas.Rows(sites.Points, 0, min(sites.Len(), 56)), logarithms(h.Gains(sites)), 0, nil}
 }

@@ -194,5 +194,5 @@ func excursionPlan(h Excursion, b *Belief) plan {
 	for i := 0; i < sites.Len(); i += 2 {
 		alternate = append(alternate, i)
 	}
-	return plan{sites, blas.Pick(sites.Points, alternate), logarithms(h.Gains(sites)), 1}
+	return plan{sites, blas.Pick(sites.Points, alternate), logarithms(h.Gains(sites)), 1, nil}
 }

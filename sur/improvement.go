@@ -91,7 +91,7 @@ func (s sense) over(best float64, formula func(lead, sd float64) float64) GainFu
 func (h ExpectedImprovement) plan(b *Belief) plan {
 	c := h.sense().contenders(b)
 	sites := b.At(c.draw(128))
-	return plan{sites, c.pool, h.sense().over(h.sense().incumbent(sites), logImprovement), 5}
+	return plan{sites, c.pool, h.sense().over(h.sense().incumbent(sites), logImprovement), 5, c.scores}
 }
 
 // KnowledgeGradient is H = E max ξ − max E ξ, for an optimum under noise
@@ -127,7 +127,7 @@ func (h KnowledgeGradient) Gains(sites *Field) GainFunc {
 func (h KnowledgeGradient) plan(b *Belief) plan {
 	c := h.sense().contenders(b)
 	sites := b.At(c.draw(256))
-	return plan{sites, blas.Stack(sites.Points, c.global(128)), logarithms(h.Gains(sites)), 3}
+	return plan{sites, blas.Stack(sites.Points, c.global(128)), logarithms(h.Gains(sites)), 3, nil}
 }
 
 type line struct{ height, slope float64 }

@@ -100,7 +100,7 @@ func (h LookAhead) batch(ctx context.Context, p plan, b *Belief) ([][]float64, f
 	if err := believer.suppose(ctx, leads.RawRowView(0)); err != nil {
 		return nil, 0, err
 	}
-	p.logGains = h.sense().over(floats.Max(h.sense().of(believer.mean(believer.Nodes()))), logImprovement)
+	p.logGains, p.scores = h.sense().over(floats.Max(h.sense().of(believer.mean(believer.Nodes()))), logImprovement), nil
 	partners, _ := p.search(ctx, believer)
 	summits := distinct(blas.Stack(leads, partners))
 	sites := b.At(distinct(blas.Stack(summits, p.sites.Points)))

@@ -121,7 +121,7 @@ func (l *Loop) Tell(x *mat.Dense, values []float64) error {
 	if len(l.values)+len(values) > MaxEvaluations {
 		return nestquad.BadInput("a sequential design holds at most %d values; got %d", MaxEvaluations, len(l.values)+len(values))
 	}
-	pending, nodes := slices.Clone(l.pending), make([][]float64, len(values))
+	pending, nodes, locate := slices.Clone(l.pending), make([][]float64, len(values)), l.space.locator()
 	for i, v := range values {
 		point := x.RawRowView(i)
 		if math.IsNaN(v) || math.IsInf(v, 0) {
@@ -131,7 +131,7 @@ func (l *Loop) Tell(x *mat.Dense, values []float64) error {
 		if k := slices.IndexFunc(pending, func(r request) bool { return slices.Equal(r.variables, point) }); k >= 0 {
 			nodes[i] = pending[k].base
 			pending = slices.Delete(pending, k, k+1)
-		} else if nodes[i], err = l.space.locate(point); err != nil {
+		} else if nodes[i], err = locate(point); err != nil {
 			return err
 		}
 		if noise := l.space.relativeNoise(asRow(nodes[i]))[0]; !(noise >= 0) || math.IsInf(noise, 0) {

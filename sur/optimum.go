@@ -71,10 +71,10 @@ func (l *Loop) Optimum(ctx context.Context) (Optimum, error) {
 // of the mean. The knowledge gradient learns most from the slopes round a peak, and
 // alone would never see that the peak is sharper than the fit.
 func confirmations(n int) int {
-	if n < 30 {
+	if n < 15 {
 		return 0
 	}
-	return n / 15
+	return max(n/15, 2)
 }
 
 // summit returns the optimum of the posterior mean, from a search of the whole box.
@@ -88,7 +88,7 @@ func (b *Belief) misfitNear(x []float64) (misfit float64) {
 	for i := range nearness {
 		nearness[i] = -scaledDistance(x, b.Nodes().RawRowView(i), scales)
 	}
-	nearest := descending(nearness)[:max(confirmations(len(nearness)), 3)]
+	nearest := descending(nearness)[:max(confirmations(len(nearness)), 2)]
 	for k, mean := range b.mean(blas.Pick(b.Nodes(), nearest)) {
 		misfit += (b.values[nearest[k]] - mean) / float64(len(nearest))
 	}

@@ -20,7 +20,8 @@ type plan struct {
 	sites      *Field
 	candidates *mat.Dense
 	logGains   GainFunc
-	climbs     int // how many of the best candidates to improve by gradient ascent
+	climbs     int       // how many of the best candidates to improve by gradient ascent
+	scores     []float64 // the candidates' logGains, if they are known already
 }
 
 // A planner is a Functional that knows where its uncertainty lies.
@@ -63,13 +64,16 @@ func evenPlan(h Functional, b *Belief) plan {
 
 // search returns the best points that the plan finds, best first, and their log gains.
 func (p plan) search(ctx context.Context, b *Belief) (*mat.Dense, []float64) {
-	return b.maximise(ctx, p.logGains, p.candidates, p.climbs)
+	score := func(x *mat.Dense) []float64 { return b.apply(p.logGains, x) }
+	if p.scores == nil {
+		p.scores = score(p.candidates)
+	}
+	return b.maximise(ctx, score, p.candidates, p.scores, p.climbs)
 }
 
 // maximise climbs score from the best few candidates that lie apart. It returns
 // the summits, highest first, or the best candidate if there are no climbs.
-func (b *Belief) maximise(ctx context.Context, score func(*Field) []float64, candidates *mat.Dense, climbs int) (*mat.Dense, []float64) {
-	scores := b.apply(score, candidates)
+func (b *Belief) maximise(ctx context.Context, score func(*mat.Dense) []float64, candidates *mat.Dense, scores []float64, climbs int) (*mat.Dense, []float64) {
 	starts := b.apart(candidates, descending(scores), max(climbs, 1))
 	summits, heights := blas.Pick(candidates, starts), pick(scores, starts)
 	if climbs > 0 {
@@ -127,7 +131,7 @@ func (b *Belief) scales() []float64 {
 
 // climb moves x uphill and returns the score there. The gradient comes from
 // central differences, all in one batch.
-func (b *Belief) climb(ctx context.Context, score func(*Field) []float64, x []float64) float64 {
+func (b *Belief) climb(ctx context.Context, score func(*mat.Dense) []float64, x []float64) float64 {
 	const step = 1e-4 // wide enough to ride over the rounding in small variances
 	dim, scales := len(x), b.scales()
 	inScales := func(v []float64) []float64 { return floats.DivTo(make([]float64, dim), v, scales) }
@@ -141,7 +145,7 @@ func (b *Belief) climb(ctx context.Context, score func(*Field) []float64, x []fl
 				probes.RawRowView(2 * a)[a] += step * scale
 				probes.RawRowView(2*a + 1)[a] -= step * scale
 			}
-			scores := score(b.marginals(b.space.clamp(probes)))
+			scores := score(b.space.clamp(probes))
 			for a, scale := range scales {
 				gradient[a] = (scores[2*a+1] - scores[2*a]) * scale / (probes.At(2*a, a) - probes.At(2*a+1, a))
 				if math.IsNaN(gradient[a]) || math.IsInf(gradient[a], 0) || ctx.Err() != nil {

@@ -148,26 +148,26 @@ func (s *space) variables(x, chance *mat.Dense) (*mat.Dense, error) {
 	return s.joint.Map(base)
 }
 
-// locate is the inverse of variables, which exists if they are affine.
-func (s *space) locate(variables []float64) ([]float64, error) {
+// locator returns the inverse of variables, which exists if they are affine.
+func (s *space) locator() func(variables []float64) ([]float64, error) {
 	ends, err := s.variables(mat.NewDense(2, s.dim(), append(make([]float64, s.dim()), slices.Repeat([]float64{1}, s.dim())...)), nil)
-	if err != nil {
-		return nil, err
+	infos, names := s.joint.Infos(), s.joint.Names()
+	return func(variables []float64) ([]float64, error) {
+		x := make([]float64, s.dim())
+		for a, column := range s.columns {
+			if err != nil || !infos[column].Linear || infos[column].Correlated {
+				return nil, nestquad.BadInput("the point %s did not come from Ask; that needs independent uniform or normal variables",
+					nestquad.DescribePoint(names, variables))
+			}
+			if span := ends.At(1, column) - ends.At(0, column); span != 0 {
+				x[a] = (variables[column] - ends.At(0, column)) / span
+			}
+			if !(x[a] >= s.lower[a]-2*edge && x[a] <= s.upper[a]+2*edge) {
+				return nil, nestquad.BadInput("%s = %v is outside the variable's range", names[column], variables[column])
+			}
+		}
+		return x, nil
 	}
-	x, infos, names := make([]float64, s.dim()), s.joint.Infos(), s.joint.Names()
-	for a, column := range s.columns {
-		if !infos[column].Linear || infos[column].Correlated {
-			return nil, nestquad.BadInput("the point %s did not come from Ask; that needs independent uniform or normal variables, and %s is not one",
-				nestquad.DescribePoint(names, variables), names[column])
-		}
-		if span := ends.At(1, column) - ends.At(0, column); span != 0 {
-			x[a] = (variables[column] - ends.At(0, column)) / span
-		}
-		if !(x[a] >= s.lower[a]-2*edge && x[a] <= s.upper[a]+2*edge) {
-			return nil, nestquad.BadInput("%s = %v is outside the variable's range", names[column], variables[column])
-		}
-	}
-	return x, nil
 }
 
 // relativeNoise is the noise variance at each row of x, up to a factor: NaN

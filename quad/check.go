@@ -40,7 +40,7 @@ func checkMemory(numbers float64, solver gp.Solver, job, advice string) error {
 func checkSample(joint *measure.Joint, g nestquad.Integrand, n int, solver gp.Solver) error {
 	// Measured at 1,000 variables: each evaluation is held 7 times, and 24 if polynomials are fitted to it.
 	numbers := (7*float64(n) + 17*float64(min(n, 1<<14))) * float64(len(joint.Names())+g.Outputs())
-	return checkMemory(numbers, solver, fmt.Sprintf("a fit to %d evaluations", n), "raise the limit, or lower the budget")
+	return checkMemory(numbers, solver, fmt.Sprintf("a fit to %d evaluations", n), "raise the limit")
 }
 
 // checkRows refuses points and values that are empty, unequal in number or not finite.

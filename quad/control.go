@@ -142,7 +142,7 @@ func (o ControlOptions) fit(ctx context.Context, h *surrogate) (control batchFun
 		if integral, rest := h.split(); rest == nil && o.Moment == 1 {
 			known = integral[:outputs]
 		}
-		return h.onBase(func(base, values *mat.Dense) *mat.Dense { return raise(h.emulator.At(base, values), o.Moment) }), known, nil
+		return h.onBase(ctx, func(base, values *mat.Dense) *mat.Dense { return raise(h.emulator.At(base, values), o.Moment) }), known, nil
 	}
 	predict, err := o.Regressor(ctx, mat.DenseCopyOf(h.design.variables), mat.DenseCopyOf(h.design.y))
 	return func(base *mat.Dense) (*mat.Dense, error) {

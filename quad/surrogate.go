@@ -3,6 +3,7 @@ package quad
 import (
 	"context"
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -157,13 +158,25 @@ func (s *surrogate) split() (known []float64, rest model) {
 }
 
 // onBase makes a batchFunc of a method of the model, which may want the variables too.
-func (s *surrogate) onBase(at func(base, variables *mat.Dense) *mat.Dense) batchFunc {
-	return func(base *mat.Dense) (variables *mat.Dense, err error) {
-		if s.sample.Values != nil || s.gate != nil {
-			if variables, err = s.joint.Map(base); err != nil {
-				return nil, err
+func (s *surrogate) onBase(ctx context.Context, at func(base, variables *mat.Dense) *mat.Dense) batchFunc {
+	return func(base *mat.Dense) (*mat.Dense, error) {
+		const tile = 4096
+		var values *mat.Dense
+		var allocate sync.Once
+		n := base.RawMatrix().Rows
+		err := blas.Try(ctx, (n+tile-1)/tile, func(t int) (err error) {
+			from, to := t*tile, min(n, (t+1)*tile)
+			e := evaluations{base: blas.Rows(base, from, to)}
+			if s.sample.Values != nil || s.gate != nil {
+				if e.variables, err = s.joint.Map(e.base); err != nil {
+					return err
+				}
 			}
-		}
-		return at(base, variables), nil
+			y := at(e.base, e.variables)
+			allocate.Do(func() { values = mat.NewDense(n, y.RawMatrix().Cols, nil) })
+			blas.Rows(values, from, to).Copy(y)
+			return nil
+		})
+		return values, err
 	}
 }

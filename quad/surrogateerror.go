@@ -24,7 +24,7 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 		return e, err
 	}
 	total := floats.Sum(s.weights)
-	tails := s.tailBias(total)
+	tails := s.tailBias(ctx, total)
 	inside, widest := floats.Sum(s.sample.Weights)/total, 0.0 // the most that any standard error is multiplied by
 	only := mat.NewDense(n, outputs, nil)
 	for k := range outputs {
@@ -82,7 +82,7 @@ func (s *surrogate) closeness(base *mat.Dense) []float64 {
 // tailBias bounds, for each output, the error beyond the outermost points, where
 // no residual can show it. It adds a multiple of those points' residuals to how
 // far the emulator and the earlier one part out there.
-func (s *surrogate) tailBias(total float64) []float64 {
+func (s *surrogate) tailBias(ctx context.Context, total float64) []float64 {
 	bias := make([]float64, s.sample.Y.RawMatrix().Cols)
 	if !slices.Contains(s.bases, measure.StandardNormal) {
 		return bias
@@ -101,7 +101,7 @@ func (s *surrogate) tailBias(total float64) []float64 {
 	}
 	const count = 2048
 	base, weights := (&scrambles{bases: s.bases, count: 1, seed: s.seed, spread: emulator.FreeSpreadFor(len(s.bases))}).take(0, count)
-	gaps, err := s.onBase(gapBetween(s.emulator, s.earlier))(base)
+	gaps, err := s.onBase(ctx, gapBetween(s.emulator, s.earlier))(base)
 	for i, c := range s.closeness(base) {
 		if err == nil && c < closeness[0] { // where the variables have no values, there is nothing to compare
 			add(weights[0][i]/count, gaps.RawRowView(i))

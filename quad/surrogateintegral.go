@@ -78,7 +78,7 @@ func (s *surrogate) sampleWithin(ctx context.Context, at func(base, variables *m
 func (s *surrogate) sampleFreely(ctx context.Context, at func(base, values *mat.Dense) *mat.Dense, enough func(*scrambles) bool) (estimate, error) {
 	free := &scrambles{bases: s.bases, count: 8, width: s.sample.Y.RawMatrix().Cols, seed: points.Split(s.seed, freeStream), spread: emulator.FreeSpreadFor(len(s.bases))}
 	for {
-		switch err := free.extend(ctx, max(512, 2*free.length), s.onBase(at)); {
+		switch err := free.extend(ctx, max(512, 2*free.length), s.onBase(ctx, at)); {
 		case err != nil && free.spread.Free: // far in the tails, a conditional distribution may get an impossible argument
 			free = &scrambles{bases: free.bases, count: free.count, width: free.width, seed: free.seed}
 		case err != nil:

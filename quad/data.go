@@ -102,7 +102,8 @@ func (r *BayesianRule) only(ctx context.Context, y *mat.Dense) (Posterior, error
 // Reweight is FromData for any distribution: the columns of x are joint's
 // variables in their own units. The rows need not have been drawn from joint, so
 // old runs can serve new assumptions. The kernel's mean comes from Sobol points,
-// whose error is part of the interval.
+// whose error is part of the interval. There is no interval where the rows leave
+// out much of a variable's distribution.
 func Reweight(ctx context.Context, joint *measure.Joint, x, y *mat.Dense, opt DataOptions) ([]Posterior, error) {
 	if err := checkRows(x, y); err != nil {
 		return nil, err

@@ -85,16 +85,15 @@ func (r *BayesianRule) outskirts(ctx context.Context, heldOut *mat.Dense, varian
 		return nil, err
 	}
 	for size := 2; size <= len(loneliest); size *= 2 {
-		var residuals mat.Dense
 		set := loneliest[:size]
 		alone, weights := blas.Pick(heldOut, set), blas.Pick(blas.Column(r.Weights), set).RawMatrix().Data
-		if residuals.Solve(blas.Block(blas.Pick(coupling, set), 0, 0, size, size), alone) != nil {
-			break // the other nodes cannot fix the trend
-		}
-		for k, move := range (Rule{Weights: weights}).Apply(&residuals) {
-			shares := mat.Col(nil, k, alone)
-			floats.Mul(shares, weights)
-			moves[k] = max(moves[k], math.Abs(move)-floats.Norm(shares, 2))
+		var together mat.Dense
+		if together.Solve(blas.Block(blas.Pick(coupling, set), 0, 0, size, size), alone) == nil { // else the other nodes cannot fix the trend
+			for k, move := range (Rule{Weights: weights}).Apply(&together) {
+				shares := mat.Col(nil, k, alone)
+				floats.Mul(shares, weights)
+				moves[k] = max(moves[k], math.Abs(move)-floats.Norm(shares, 2))
+			}
 		}
 	}
 	return moves, nil

@@ -25,7 +25,8 @@ type Selector interface {
 	Rule() Rule
 }
 
-// Select adds up to n nodes to s and returns its rule.
+// Select adds up to n nodes to s and returns its rule. It refuses a Greedy
+// selection that would pass gp.DefaultMaxMemory.
 func Select(ctx context.Context, s Selector, n int) (Rule, error) {
 	if g, ok := s.(*greedy); ok {
 		candidates := len(g.all.variance)

@@ -34,7 +34,9 @@ func rough() {
 				return math.Gamma(6.5)/120 + distuv.Gamma{Alpha: 6, Beta: 1}.Survival(10*c)
 			}},
 		{"two regimes", normal(4),
-			func(x, a []float64, c float64) float64 { return math.Cos(x[1]) + math.Exp(x[0]/2)*step(floats.Dot(a, x)-c) },
+			func(x, a []float64, c float64) float64 {
+				return math.Cos(x[1]) + math.Exp(x[0]/2)*step(floats.Dot(a, x)-c)
+			},
 			func(a []float64, c float64) float64 { return math.Exp(-0.5) + math.Exp(0.125)*above(c-a[0]/2) }},
 		{"tariff bands", genz.Cube(2),
 			func(x, _ []float64, c float64) float64 { return math.Floor(3*x[0]+c) * math.Exp(x[1]) },

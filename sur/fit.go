@@ -150,8 +150,11 @@ func (m *model) choose(ctx context.Context, x *mat.Dense) (gp.Prior, error) {
 	}
 	// Each shape grows from none for as long as the values clearly ask for more.
 	plain := best.score
-	for _, shape := range shapesFor(m.functional) {
+	for k, shape := range shapesFor(m.functional) {
 		bar := best.score + clearly
+		if k > 0 { // a jump or a kink lends some support to an unusual shape too
+			bar += float64(len(values)) / 2
+		}
 		for w, last := (warp{shape, 1}), plain; w.decades <= mostDecades; w.decades++ {
 			f, err := fit(w)
 			if err != nil {

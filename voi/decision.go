@@ -113,10 +113,13 @@ func newFrame(d Decision, outputs *mat.Dense, weights []float64) (frame, *mat.De
 			}
 		}
 	}
+	if size := max(mat.Max(increments), -mat.Min(increments)); 0 < size && size < 1/largest {
+		return f, nil, nestquad.BadInput("the options differ by at most %g; use units in which that is above %g", size, 1/largest)
+	}
 	return f, increments, nil
 }
 
-// largest keeps the fourth powers of net benefits finite.
+// largest keeps the fourth powers of net benefits finite, and its inverse keeps them above zero.
 const largest = 1e60
 
 // width is the number of increments that the first count willingnesses to pay need.

@@ -32,11 +32,11 @@ func (m moments) halfWidth() float64 {
 	return emulator.StudentFactor(freedom) * math.Sqrt(m.second/(m.count-1)/m.count)
 }
 
-// skewShift is how far a long right tail moves the upper limit: the first term of
+// skewShift is how far a long tail moves the limit on its side: the first term of
 // the Cornish–Fisher expansion of the t statistic, (2z² + 1)·μ₃/(6σ²n).
 func (m moments) skewShift() float64 {
 	const z = 1.96
-	if !(m.third > 0) {
+	if m.second == 0 {
 		return 0
 	}
 	return (2*z*z + 1) * m.third / (6 * m.second * m.count)

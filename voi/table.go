@@ -179,8 +179,8 @@ func (r *tableRoute) value(s smoothing, p pricing) span {
 	}
 	caution := mathext.NormalQuantile(0.025/contenders) / mathext.NormalQuantile(0.025)
 	for _, m := range regrets {
-		v.low = min(v.low, m.mean-m.halfWidth()-2*optimism)
-		v.high = min(v.high, m.mean+caution*m.halfWidth()+m.skewShift()+2*optimism)
+		v.low = min(v.low, m.mean-m.halfWidth()+min(m.skewShift(), 0)-2*optimism)
+		v.high = min(v.high, m.mean+caution*m.halfWidth()+max(m.skewShift(), 0)+2*optimism)
 	}
 	// The estimate, which does use the controls, keeps a margin of its own.
 	margin := regrets[best].halfWidth()/2 + optimism

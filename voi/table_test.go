@@ -139,6 +139,7 @@ func TestBadTables(t *testing.T) {
 		"short":    func(t *voi.Table) { *t = good(5) },
 		"unequal":  func(t *voi.Table) { t.Outcomes = good(60).Outcomes },
 		"NaN":      func(t *voi.Table) { t.Parameters.Set(3, 1, math.NaN()) },
+		"tiny":     func(t *voi.Table) { t.Outcomes.Scale(1e-170, t.Outcomes) },
 		"one name": func(t *voi.Table) { t.Names[1] = "x0" },
 	} {
 		table := good(50)

@@ -180,6 +180,7 @@ type fitted struct {
 	prior     gp.Prior
 	score     float64   // the sum of the log densities
 	surprises []float64 // the squared standardised residuals
+	blur      float64   // the most by which the nugget lets the mean miss a value
 }
 
 // clearly is the difference in score that counts as evidence.
@@ -196,6 +197,7 @@ func scored(ctx context.Context, x *mat.Dense, values []float64, prior gp.Prior)
 	}
 	f := fitted{prior: prior}
 	for i, v := range variances {
+		f.blur = max(f.blur, math.Abs(design.Lambda()*float64(len(values))*residuals.At(i, 0)/v))
 		v *= posterior.Amplitudes[0]
 		f.surprises = append(f.surprises, residuals.At(i, 0)*residuals.At(i, 0)/v)
 		f.score -= (math.Log(v) + f.surprises[i]) / 2
@@ -207,22 +209,31 @@ func scored(ctx context.Context, x *mat.Dense, values []float64, prior gp.Prior)
 // lengthscale declares an axis irrelevant, and a large nugget the whole
 // function; then nothing explores them, and the mistake is never found.
 func (m *model) restrain(ctx context.Context, x *mat.Dense, values []float64, prior gp.Prior) (fitted, error) {
-	const largestNugget = 4
+	const largestNugget, shortestCap = 4, 0.4
 	prior.Nugget = min(prior.Nugget, largestNugget)
 	free, err := scored(ctx, x, values, prior)
 	kernel := prior.Kernel.(kernels.Product)
-	for widths := 0.4; err == nil; widths *= 4 {
-		capped := slices.Clone(kernel.Lengthscales)
-		for a := range capped {
-			capped[a] = min(capped[a], widths*m.space.width(a))
+	capped := func(widths float64) (changed bool) {
+		lengthscales := slices.Clone(kernel.Lengthscales)
+		for a, l := range lengthscales {
+			lengthscales[a] = min(l, widths*m.space.width(a))
 		}
-		if slices.Equal(capped, kernel.Lengthscales) {
-			break
+		prior.Kernel = kernels.Product{Family: kernel.Family, Lengthscales: lengthscales}
+		return !slices.Equal(lengthscales, kernel.Lengthscales)
+	}
+	// Very long lengthscales come with so large an amplitude that even exactNugget
+	// passes a jump off as noise, which leaves no variance where the fit is wrong.
+	sharp := 1e-3 * (floats.Max(values) - floats.Min(values))
+	for widths := shortestCap * 256; err == nil && !m.noisy && free.blur > sharp && widths >= shortestCap; widths /= 4 {
+		if capped(widths) {
+			kernel = prior.Kernel.(kernels.Product)
+			free, err = scored(ctx, x, values, prior)
 		}
-		prior.Kernel = kernels.Product{Family: kernel.Family, Lengthscales: capped}
+	}
+	for widths := shortestCap; err == nil && capped(widths); widths *= 4 {
 		// Each fitted lengthscale flatters the free score a little.
 		var f fitted
-		if f, err = scored(ctx, x, values, prior); f.score > free.score-clearly-1.5*float64(len(capped)) {
+		if f, err = scored(ctx, x, values, prior); f.score > free.score-clearly-1.5*float64(m.space.dim()) {
 			return f, err
 		}
 	}

@@ -138,6 +138,15 @@ func TestAWayToFailThatLeavesNoTraceIsVisited(t *testing.T) {
 	}
 }
 
+func TestAJumpIsNotPassedOffAsNoise(t *testing.T) {
+	normal := measure.Normal(0, 1)
+	g := nestquad.Func(func(x []float64) float64 { return x[0] + max(0, math.Copysign(2, x[1]-1)) })
+	p := must(sur.Failure(t.Context(), joint(normal, normal), g, sur.ProbabilityVariance{Level: 4}, sur.Options{Budget: 60, Seed: 311}))
+	if fitted, _, _ := p.Predict(p.Belief.Nodes()); !floats.EqualApprox(fitted, p.Values, 0.05) || p.Interval.HalfWidth() < 0.02*p.Estimate {
+		t.Errorf("got %v in %v, from a fit that misses a value by %v", p.Estimate, p.Interval, floats.Distance(fitted, p.Values, math.Inf(1)))
+	}
+}
+
 func TestARareEventInManyDimensions(t *testing.T) {
 	variables, want := joint(slices.Repeat([]measure.Distribution{measure.Normal(0, 1)}, 25)...), distuv.UnitNormal.Survival(4)
 	p := must(sur.Failure(t.Context(), variables, nestquad.Func(floats.Sum), sur.ProbabilityVariance{Level: 20}, sur.Options{Budget: 70}))

@@ -13,15 +13,12 @@ import (
 
 // A Decision says how a model's outputs, or a table's outcomes, give each
 // option's net benefit. A single option is taken to be incremental, and is
-// compared with an option named Comparator whose net benefit is zero.
+// compared with an option named "comparator" whose net benefit is zero. There may be up to 100.
 type Decision struct {
 	options []Option
 	wtps    []float64
 	priced  bool
 }
-
-// Comparator names the option that a single incremental one is compared with.
-const Comparator = "comparator"
 
 // An Option is one choice. Cost and Effect are the columns of its outputs.
 type Option struct {
@@ -44,12 +41,11 @@ func CostEffectiveness(options []Option, wtp float64, others ...float64) Decisio
 	return Decision{slices.Clone(options), append([]float64{wtp}, others...), true}
 }
 
-// MaxOptions is the most options that a Decision may have.
-const MaxOptions = 100
+const maxOptions = 100
 
 func (d Decision) check(outputs int) error {
-	if len(d.options) == 0 || len(d.options) > MaxOptions {
-		return nestquad.BadInput("a decision needs from 1 to %d options; got %d", MaxOptions, len(d.options))
+	if len(d.options) == 0 || len(d.options) > maxOptions {
+		return nestquad.BadInput("a decision needs from 1 to %d options; got %d", maxOptions, len(d.options))
 	}
 	if !d.priced && len(d.options) != outputs {
 		return nestquad.BadInput("%d options are named, but there are %d net benefits; name one for each", len(d.options), outputs)
@@ -74,7 +70,7 @@ func (d Decision) check(outputs int) error {
 // willingness to pay and then, if there are more of those, their costs.
 type frame struct {
 	Decision
-	names     []string // of the options, with Comparator if there is one
+	names     []string // of the options, with the comparator if there is one
 	reference int
 }
 
@@ -84,7 +80,7 @@ func newFrame(d Decision, outputs *mat.Dense, weights []float64) (frame, *mat.De
 	f, n := frame{Decision: d}, outputs.RawMatrix().Rows
 	var benefits, costs [][]float64
 	if len(d.options) == 1 {
-		f.names, benefits, costs = []string{Comparator}, [][]float64{make([]float64, n)}, [][]float64{make([]float64, n)}
+		f.names, benefits, costs = []string{"comparator"}, [][]float64{make([]float64, n)}, [][]float64{make([]float64, n)}
 	}
 	for _, o := range d.options {
 		benefit, cost := mat.Col(nil, o.Effect, outputs), []float64(nil)

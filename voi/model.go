@@ -25,20 +25,15 @@ type Model struct {
 	Derived map[string]measure.Param
 }
 
-// Options steer the evaluations of a Model. The zero value makes DefaultBudget of them.
+// Options steer the evaluations of a Model. The zero value makes 4,096 of them.
 type Options struct {
-	Budget   int // the evaluations of G
+	Budget   int // the evaluations of G, from 32 to 2^22
 	Seed     uint64
 	Solver   gp.Solver
 	Progress nestquad.Progress
 }
 
-// The default number of evaluations, and its limits.
-const (
-	DefaultBudget = 1 << 12
-	MinBudget     = 32
-	MaxBudget     = 1 << 22
-)
+const defaultBudget, minBudget, maxBudget = 1 << 12, 32, 1 << 22
 
 // The streams of random numbers that a seed is split into.
 const (

@@ -27,9 +27,9 @@ type surrogate struct {
 
 // run spends the budget. Its surrogate has the raw outputs, and no emulator yet.
 func (m Model) run(ctx context.Context, o Options) (*surrogate, error) {
-	budget := cmp.Or(o.Budget, DefaultBudget)
-	if budget < MinBudget || budget > MaxBudget {
-		return nil, nestquad.BadInput("the budget must be from %d to %d evaluations; got %d", MinBudget, MaxBudget, budget)
+	budget := cmp.Or(o.Budget, defaultBudget)
+	if budget < minBudget || budget > maxBudget {
+		return nil, nestquad.BadInput("the budget must be from %d to %d evaluations; got %d", minBudget, maxBudget, budget)
 	}
 	joint, err := m.Measure.WithOuter()
 	if err != nil {

@@ -16,15 +16,14 @@ import (
 )
 
 // A Table is a finished probabilistic sensitivity analysis: one row for each
-// independent simulation, in the same order in both matrices.
+// independent simulation, in the same order in both matrices, and 20 or more.
 type Table struct {
 	Names      []string // of the parameters
 	Parameters *mat.Dense
 	Outcomes   *mat.Dense // the columns that the Decision reads
 }
 
-// MinRows is the fewest rows that a Table may have.
-const MinRows = 20
+const minRows = 20
 
 func (t Table) check() error {
 	if t.Parameters == nil || t.Outcomes == nil {
@@ -34,8 +33,8 @@ func (t Table) check() error {
 	switch rows := t.Outcomes.RawMatrix().Rows; {
 	case rows != n:
 		return nestquad.BadInput("there are %d rows of parameters but %d of outcomes; each needs one for each simulation", n, rows)
-	case n < MinRows:
-		return nestquad.BadInput("the table has %d rows; it needs at least %d, and a thousand or more for useful intervals", n, MinRows)
+	case n < minRows:
+		return nestquad.BadInput("the table has %d rows; it needs at least %d, and a thousand or more for useful intervals", n, minRows)
 	case len(t.Names) != dim || len(slices.Compact(slices.Sorted(slices.Values(t.Names)))) != dim:
 		return nestquad.BadInput("each of the %d parameters needs a name of its own; got %q", dim, t.Names)
 	}

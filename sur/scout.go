@@ -36,23 +36,19 @@ func (b *Belief) unvisited(level float64) []float64 {
 		z := p.normals.RawRowView(k)
 		floats.ScaleTo(directions.RawRowView(2*dim+k), 1/floats.Norm(z, 2), z)
 	}
-	var scores, depths mat.Dense
-	scores.Apply(func(_, a int, v float64) float64 {
-		if b.space.bases[a] == measure.UnitUniform {
-			return measure.StandardNormal.FromUnit(min(max(v, edge), 1-edge))
-		}
-		return v
-	}, b.Nodes())
-	depths.Mul(directions, scores.T())
+	var depths mat.Dense
+	depths.Mul(directions, b.space.toScores(b.Nodes()).T())
 	var point []float64
 	least := reach
 	for k := range 2*dim + scoutDirections {
 		// Points right on the axes would often tie in value, and pass for a plateau.
 		z := floats.ScaleTo(make([]float64, dim), 0.1, p.normals.RawRowView(scoutDirections+k%scoutDirections))
 		floats.AddScaled(z, reach+0.5, directions.RawRowView(k))
-		x := b.space.clamp(b.space.fromScores(asRow(z))).RawRowView(0)
-		if depth := floats.Max(depths.RawRowView(k)); depth < least && b.informs(x, 0) {
-			point, least = x, depth
+		x := b.space.clamp(b.space.fromScores(asRow(z)))
+		// A discrete variable may have nothing further out.
+		farthest := floats.Dot(directions.RawRowView(k), b.space.toScores(x).RawRowView(0))
+		if depth := floats.Max(depths.RawRowView(k)); depth < min(least, farthest-0.1) {
+			point, least = x.RawRowView(0), depth
 		}
 	}
 	return point

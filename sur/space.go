@@ -110,6 +110,18 @@ func (s *space) fromScores(z *mat.Dense) *mat.Dense {
 	return x
 }
 
+// toScores is the inverse of fromScores.
+func (s *space) toScores(x *mat.Dense) *mat.Dense {
+	var z mat.Dense
+	z.Apply(func(_, a int, v float64) float64 {
+		if s.bases[a] == measure.UnitUniform {
+			return measure.StandardNormal.FromUnit(min(max(v, edge), 1-edge))
+		}
+		return v
+	}, x)
+	return &z
+}
+
 // sample returns n scrambled Sobol points of the base measure.
 func (s *space) sample(n int, seed uint64) *mat.Dense {
 	return s.clamp(measure.FromUnit(points.Take(points.NewSobol(s.dim(), seed), 0, n), s.bases))

@@ -1,4 +1,4 @@
-// Command sur measures sequential design: go run ./bench/sur [-seeds N] [-only NAME] STUDY.
+// Command sur measures sequential design: go run ./bench/sur [-seeds N] [-first SEED] [-only NAME] STUDY.
 //
 //	optimize     regret of each criterion on exact functions
 //	noise        knowledge gradient against expected improvement, under noise
@@ -23,7 +23,7 @@ import (
 
 var (
 	seeds = flag.Int("seeds", 20, "runs of each case")
-	first = flag.Uint64("first", 1, "the first seed")
+	first = flag.Uint64("first", 1, "the first seed of optimize, noise, failure and regret")
 	only  = flag.String("only", "", "run only the cases whose names contain this")
 
 	table = tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)

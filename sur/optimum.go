@@ -71,7 +71,7 @@ func (l *Loop) Optimum(ctx context.Context) (Optimum, error) {
 // of the mean. The knowledge gradient learns most from the slopes round a peak, and
 // alone would never see that the peak is sharper than the fit.
 func confirmations(n int) int {
-	if n < 15 {
+	if n < 20 {
 		return 0
 	}
 	return max(n/15, 2)

@@ -6,6 +6,7 @@ import (
 
 	gonum "gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -106,4 +107,13 @@ func AddColumnDots(dst []float64, alpha float64, a, b *mat.Dense) {
 			dst[j] += alpha * v * other[j]
 		}
 	}
+}
+
+// RowDots returns the dot product of each row of a with that of b.
+func RowDots(a, b *mat.Dense) []float64 {
+	dots := make([]float64, a.RawMatrix().Rows)
+	for i := range dots {
+		dots[i] = floats.Dot(a.RawRowView(i), b.RawRowView(i))
+	}
+	return dots
 }

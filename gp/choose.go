@@ -10,11 +10,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/minimize"
+	"github.com/nestquad/nestquad/internal/moments"
 	"github.com/nestquad/nestquad/kernels"
 	"github.com/nestquad/nestquad/measure"
 )
@@ -166,7 +166,7 @@ func newSearcher(x, y *mat.Dense, search Search) *searcher {
 		s.prior.Noise = blas.Pick(blas.Column(search.Noise), rows).RawMatrix().Data
 	}
 	for a := range dim {
-		logSpread := math.Log(cmp.Or(stat.PopStdDev(mat.Col(nil, a, s.x), nil), 1))
+		logSpread := math.Log(cmp.Or(moments.StdDev(mat.Col(nil, a, s.x), nil), 1))
 		lower, upper := logSpread+math.Log(shortestScale), logSpread+math.Log(longestScale)
 		if search.Lengthscales != nil {
 			lower = math.Log(search.Lengthscales[a%len(search.Lengthscales)])

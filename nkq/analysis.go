@@ -10,18 +10,21 @@ import (
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/emulator"
+	"github.com/nestquad/nestquad/internal/moments"
 	"github.com/nestquad/nestquad/points"
 )
 
 // An analysis is a fit to a pool, and what it says at the pool's own points.
 type analysis struct {
 	pool
+	stage    outerStage
 	emulator *emulator.Emulator
 	j        *emulator.Emulator
 	// theta, means and slopes are θ, J(θ) and the statistic's derivative in J.
 	theta, means, slopes *mat.Dense
 	undefined            float64 // the share of θ at which f has no value
 	rule                 slopeRule
+	linearUpTo           []float64 // from linearLimits
 	correction           emulator.Correction
 	optimism             float64 // how far held-out residuals understate the error
 	evaluations          int     // those of the pool, and any that correctFurther added
@@ -40,16 +43,21 @@ func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, ea
 	var previous *emulator.Emulator
 	if earlier != nil {
 		previous, a.Bounded = earlier.emulator, earlier.Bounded
-		a.Probe, a.Sensitivity = earlier.Probe, earlier.rule.at(earlier.j.At(base, a.theta), a.theta)
-	} else if a.Probe, err = r.probe(); err != nil {
+		a.Probe, a.Relative, a.Sensitivity = earlier.Probe, earlier.Relative, earlier.rule.at(earlier.j.At(base, a.theta), a.theta)
+		earlier.damp(a.Sensitivity, a.Y)
+	} else if a.Probe, err = r.probe(1024); err != nil {
 		return nil, err
+	} else {
+		a.Relative = r.relativeOutputs(a.Y, a.theta)
 	}
 	seed := points.Split(r.Seed, pathStream)
 	for {
 		if a.emulator, err = emulator.Fit(ctx, a.Sample, effort, previous, seed); err != nil {
 			return nil, err
 		}
-		if a.j, err = a.emulator.Conditional(ctx, r.joint, work, seed); err != nil {
+		a.stage = r.outerStage
+		a.stage.relative, a.stage.scales = a.Relative, a.emulator.Scales()
+		if a.j, err = a.emulator.Conditional(ctx, r.joint, a.stage.slopes, work, seed); err != nil {
 			return nil, err
 		}
 		a.means = a.j.At(base, a.theta)
@@ -58,20 +66,51 @@ func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, ea
 		}
 		a.Bounded, previous = true, nil
 	}
-	a.rule = r.slopeRule(a.means, a.theta, data.shares, a.resolution())
+	a.rule = a.stage.slopeRule(a.means, a.theta, data.shares, a.resolution())
 	a.slopes = a.rule.at(a.means, a.theta)
+	a.linearUpTo = a.linearLimits()
+	a.damp(a.slopes, a.emulator.HeldOut)
 	a.correction = a.emulator.Correct(a.shares, a.slopes)
 	return a, nil
 }
 
+// damp lowers the slopes at points whose residual would swamp a Relative J over
+// all the θ nearby. There f moves only as the residual's logarithm does.
+func (a *analysis) damp(slopes, residuals *mat.Dense) {
+	for i := range slopes.RawMatrix().Rows {
+		excess := 1.0
+		for k, limit := range a.linearUpTo {
+			if limit > 0 {
+				excess = max(excess, math.Abs(slopes.At(i, k)*residuals.At(i, k))/limit)
+			}
+		}
+		floats.Scale((1+math.Log(excess))/excess, slopes.RawRowView(i))
+	}
+}
+
+// linearLimits gives, for each Relative output, the term of one point that would
+// double a usual J over its √n neighbours.
+func (a *analysis) linearLimits() []float64 {
+	limits := make([]float64, len(a.Relative))
+	for k, relative := range a.Relative {
+		if relative {
+			changes := mat.Col(nil, k, a.slopes)
+			for i, slope := range changes {
+				changes[i] = math.Abs(slope * a.means.At(i, k))
+			}
+			limits[k] = math.Sqrt(float64(a.len())) * quantiles(changes, a.shares, 0.8)[0]
+		}
+	}
+	return limits
+}
+
 // resolution is, for each output, a change in J that is too small for the data to see.
 func (a *analysis) resolution() []float64 {
-	sizes := make([]float64, a.Y.RawMatrix().Cols)
-	for k := range sizes {
-		_, energy := moments(mat.Col(nil, k, a.emulator.HeldOut), a.shares)
-		sizes[k] = math.Sqrt(energy/float64(a.len())) / 4
+	smallest := make([]float64, a.Y.RawMatrix().Cols)
+	for k := range smallest {
+		smallest[k] = moments.RMS(mat.Col(nil, k, a.emulator.HeldOut), a.shares) / math.Sqrt(float64(a.len())) / 4
 	}
-	return sizes
+	return smallest
 }
 
 // Bounds on the optimism, and its value where the second batch cannot measure it.
@@ -91,11 +130,7 @@ func (a *analysis) optimismOn(later *analysis) float64 {
 	if rows == nil {
 		return uncheckedOptimism
 	}
-	var values *mat.Dense
-	if later.Values != nil {
-		values = blas.Pick(later.Values, rows)
-	}
-	errs := a.emulator.At(blas.Pick(later.Base, rows), values)
+	errs := a.emulator.At(blas.Pick(later.Base, rows), blas.Pick(later.Values, rows))
 	errs.Sub(errs, blas.Pick(later.Y, rows))
 	var claimed, actual, total float64
 	for i, share := range a.shares {
@@ -145,14 +180,15 @@ func (a *analysis) rareHalfWidth() float64 {
 	return halfWidth
 }
 
-// slopesAt returns the statistic's derivative in J at the θ of each base point.
-func (r *run) slopesAt(a *analysis, base *mat.Dense) (*mat.Dense, error) {
+// slopesAt returns J, and the statistic's derivative in it, at the θ of each base point.
+func (r *run) slopesAt(a *analysis, base *mat.Dense) (means, slopes *mat.Dense, err error) {
 	outer := blas.Block(base, 0, 0, base.RawMatrix().Rows, r.joint.OuterDim())
 	theta, err := r.joint.MapOuter(outer)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return a.rule.at(a.j.At(outer, theta), theta), nil
+	means = a.j.At(outer, theta)
+	return means, a.rule.at(means, theta), nil
 }
 
 // correctFurther improves a's correction with the Sobol points from … to−1.
@@ -166,16 +202,15 @@ func (r *run) correctFurther(ctx context.Context, a *analysis, stream *sobolStre
 		if err != nil {
 			return err
 		}
-		slopes, err := r.slopesAt(a, p.Base)
+		_, slopes, err := r.slopesAt(a, p.Base)
 		if err != nil {
 			return err
 		}
 		residuals := a.emulator.At(p.Base, p.Values)
 		residuals.Sub(p.Y, residuals)
-		terms := make([]float64, p.len())
-		for i, weight := range p.Weights {
-			terms[i] = weight * floats.Dot(slopes.RawRowView(i), residuals.RawRowView(i))
-		}
+		a.damp(slopes, residuals)
+		terms := blas.RowDots(slopes, residuals)
+		floats.Mul(terms, p.Weights)
 		total, sum, norm = total+floats.Sum(p.Weights), sum+floats.Sum(terms), math.Hypot(norm, floats.Norm(terms, 2))
 	}
 	// The two corrections are weighed by the variances that the pool predicts.

@@ -56,10 +56,7 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 	if err != nil {
 		return Result{}, err
 	}
-	survey, err := r.analyse(ctx, pilot, emulator.Survey(r.Solver), nil, emulator.Work(held)/32)
-	if err == nil && survey.undefined > undefinedLimit { // too much rests on this to go by a first look
-		survey, err = r.analyse(ctx, pilot, emulator.Thorough(pilot.len(), r.Solver), survey, emulator.Work(held)/2)
-	}
+	survey, err := r.survey(ctx, pilot, emulator.Work(held))
 	if err != nil {
 		return Result{}, err
 	}
@@ -80,12 +77,27 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 	if err := r.correctFurther(ctx, final, stream, sobolRows, sobolRows+size-held); err != nil {
 		return Result{}, err
 	}
+	return r.answer(ctx, survey, final, work)
+}
+
+// survey takes a first look at the pilot, and a second if J has left f's domain:
+// giving up on the emulator needs better grounds than a first look.
+func (r *run) survey(ctx context.Context, pilot pool, work int) (*analysis, error) {
+	first, err := r.analyse(ctx, pilot, emulator.Survey(r.Solver), nil, work/32)
+	if err != nil || first.undefined <= undefinedLimit {
+		return first, err
+	}
+	return r.analyse(ctx, pilot, emulator.Thorough(pilot.len(), r.Solver), first, work/2)
+}
+
+// answer concludes from the final fit or, if that leaves f's domain, from the survey.
+func (r *run) answer(ctx context.Context, survey, final *analysis, work int) (Result, error) {
 	result, err := r.polish(ctx, final, work)
 	if !errors.Is(err, ErrUndefined) {
 		return result, err
 	}
 	if result, err = r.conclude(ctx, survey, work, undefinedLimit); err == nil {
-		result.Warn("the fit to all the evaluations leaves f's domain, so the answer rests on the first %d", pilot.len())
+		result.Warn("the fit to all the evaluations leaves f's domain, so the answer rests on the first %d", survey.len())
 		return result, nil
 	}
 	// f was defined at the pilot's own points, so the fault is the fit's.
@@ -131,7 +143,7 @@ func (r *run) polish(ctx context.Context, a *analysis, work int) (Result, error)
 			return result, err
 		}
 		work *= 8
-		if a.j, err = a.emulator.Conditional(ctx, r.joint, work, points.Split(r.Seed, pathStream)); err != nil {
+		if a.j, err = a.emulator.Conditional(ctx, r.joint, a.stage.slopes, work, points.Split(r.Seed, pathStream)); err != nil {
 			return Result{}, err
 		}
 	}
@@ -144,10 +156,15 @@ func (r *run) conclude(ctx context.Context, a *analysis, work int, undefined flo
 	if j.Cost() > 8*a.j.Cost() { // each θ needs an inner integral, so this is where the work belongs
 		until.work = 2 * work
 	}
-	integral, err := r.integrate(ctx, j, until)
+	integral, err := a.stage.integrate(ctx, j, until)
 	if err != nil {
 		return Result{}, err
 	}
+	endless, err := r.innerLooksEndless(a)
+	if err != nil {
+		return Result{}, err
+	}
+	integral.endless = integral.endless || endless
 	missed := r.missedCurvature(a)
 	integral.value += a.correction.Shift + missed.bias
 	halfWidth := math.Hypot(a.halfWidth(integral.spread), 2*missed.spread)

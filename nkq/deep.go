@@ -207,8 +207,7 @@ func integrateLayer(rule *Rule, values, inherited *mat.Dense, seed uint64) *mat.
 
 // applyWithPaths returns f of the means, and draws of its error by central differences along theirs.
 func applyWithPaths(f Outer, means, theta *mat.Dense) (values, errs *mat.Dense, err error) {
-	n, outputs := means.RawMatrix().Rows, means.RawMatrix().Cols/(1+emulator.Paths)
-	j := blas.Block(means, 0, 0, n, outputs)
+	n, j := means.RawMatrix().Rows, emulator.PathBlock(means, 0)
 	if f == nil {
 		return mat.DenseCopyOf(j), blas.Block(means, 0, 1, n, emulator.Paths), nil
 	}
@@ -220,7 +219,7 @@ func applyWithPaths(f Outer, means, theta *mat.Dense) (values, errs *mat.Dense, 
 	errs = mat.NewDense(n, emulator.Paths, nil)
 	var moved mat.Dense
 	for b := range emulator.Paths {
-		path := blas.Block(means, 0, (1+b)*outputs, n, outputs)
+		path := emulator.PathBlock(means, 1+b)
 		moved.Add(j, path)
 		f.Apply(ahead, &moved, theta)
 		moved.Sub(j, path)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/emulator"
+	"github.com/nestquad/nestquad/internal/moments"
 	"github.com/nestquad/nestquad/points"
 )
 
@@ -47,7 +48,7 @@ func (s stakes) fill(worth []float64, base *mat.Dense) error {
 	if err != nil {
 		return err
 	}
-	slopes, err := s.slopesAt(s.survey, base)
+	_, slopes, err := s.slopesAt(s.survey, base)
 	if err != nil {
 		return err
 	}
@@ -116,9 +117,8 @@ func (r *run) focus(survey *analysis, count int) *batch {
 // unexplained is the largest share of an output's variance that the emulator misses.
 func (a *analysis) unexplained() (share float64) {
 	for k := range a.Y.RawMatrix().Cols {
-		_, missed := moments(mat.Col(nil, k, a.emulator.HeldOut), a.shares)
-		if variance := stat.PopVariance(mat.Col(nil, k, a.Y), a.shares); variance > 0 {
-			share = max(share, missed/variance)
+		if spread := moments.StdDev(mat.Col(nil, k, a.Y), a.shares); spread > 0 {
+			share = max(share, square(moments.RMS(mat.Col(nil, k, a.emulator.HeldOut), a.shares)/spread))
 		}
 	}
 	return share
@@ -147,9 +147,6 @@ func (p pool) interleaved(second int) pool {
 			order, next = append(order, next), next+1
 		}
 	}
-	p.Base, p.Y, p.Weights = blas.Pick(p.Base, order), blas.Pick(p.Y, order), blas.Pick(blas.Column(p.Weights), order).RawMatrix().Data
-	if p.Values != nil {
-		p.Values = blas.Pick(p.Values, order)
-	}
+	p.Sample = p.Pick(order)
 	return p
 }

@@ -42,10 +42,7 @@ type batch struct {
 }
 
 func (r *run) newPool(base, values, y *mat.Dense, weights []float64) pool {
-	if !emulator.Warped(r.joint) {
-		values = nil
-	}
-	return pool{Sample: emulator.Sample{Bases: r.bases, Base: base, Values: values, Y: y, Weights: weights}, shares: normalised(weights), scheme: "pooled"}
+	return pool{Sample: emulator.Sample{Bases: r.bases, Base: base, Values: values, Linear: !emulator.Warped(r.joint), Y: y, Weights: weights}, shares: normalised(weights), scheme: "pooled"}
 }
 
 // A sobolStream evaluates g along one Sobol sequence. Every budget takes a prefix
@@ -80,15 +77,6 @@ func (s *sobolStream) between(ctx context.Context, from, to int) (pool, error) {
 }
 
 // probe returns points that reach far into the tails, at which g is not run.
-func (r *run) probe() (emulator.Probe, error) {
-	var probe emulator.Probe
-	var err error
-	for _, spread := range []emulator.Spread{emulator.FreeSpreadFor(len(r.bases)), {}} {
-		probe.Base = points.Take(points.NewSobol(len(r.bases), points.Split(r.Seed, probeStream)), 0, 1024)
-		probe.Weights = spread.Apply(probe.Base, r.bases)
-		if probe.Values, err = r.joint.Map(probe.Base); err == nil {
-			break
-		}
-	}
-	return probe, err
+func (r *run) probe(count int) (emulator.Probe, error) {
+	return emulator.NewProbe(r.bases, r.joint.Map, points.Split(r.Seed, probeStream), 0, count)
 }

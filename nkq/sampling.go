@@ -10,6 +10,7 @@ import (
 
 	"github.com/nestquad/nestquad"
 	"github.com/nestquad/nestquad/internal/emulator"
+	"github.com/nestquad/nestquad/internal/moments"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 )
@@ -140,7 +141,7 @@ func blockMeans(values []float64, blocks int) []float64 {
 // halfWidthOfMean is that of Student's 95% interval for the mean of independent values.
 func halfWidthOfMean(values []float64) float64 {
 	n := float64(len(values))
-	return emulator.StudentFactor(n-1) * stat.StdDev(values, nil) / math.Sqrt(n)
+	return emulator.StudentFactor(n-1) * moments.StdDev(values, nil) / math.Sqrt(n-1)
 }
 
 func (p Points) sequence(dim int, seed uint64) points.Sequence {

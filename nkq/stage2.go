@@ -31,7 +31,6 @@ func (s secondStage) finish(ctx context.Context, levels []*mat.Dense) (Result, e
 	if s.form == Paper {
 		return s.quadratureOfF(ctx, levels)
 	}
-	outputs := levels[0].RawMatrix().Cols / (1 + emulator.Paths)
 	var mean, paths gp.Function
 	var first *gp.Design
 	for l, level := range levels {
@@ -40,7 +39,7 @@ func (s secondStage) finish(ctx context.Context, levels []*mat.Dense) (Result, e
 		if l > 0 {
 			change.Sub(change, blas.Rows(levels[l-1], 0, n))
 		}
-		x, y := blas.Rows(s.nodes, 0, n), blas.Block(change, 0, 0, n, outputs)
+		x, y := blas.Rows(s.nodes, 0, n), emulator.PathBlock(change, 0)
 		design, err := s.design(ctx, x, y)
 		if err != nil {
 			return Result{}, err
@@ -87,8 +86,8 @@ func (s secondStage) quadratureOfF(ctx context.Context, levels []*mat.Dense) (re
 	var below, weights []float64
 	variance := 0.0
 	for l, level := range levels {
-		n, outputs := level.RawMatrix().Rows, level.RawMatrix().Cols/(1+emulator.Paths)
-		values, err := s.applyStrictly(blas.Block(level, 0, 0, n, outputs), blas.Rows(theta, 0, n))
+		n := level.RawMatrix().Rows
+		values, err := s.applyStrictly(emulator.PathBlock(level, 0), blas.Rows(theta, 0, n))
 		if err != nil {
 			return result, err
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -38,6 +39,9 @@ func (r *run) curvature(a *analysis, shares []float64) []float64 {
 	for i := range moved {
 		if moved[i] -= values[i] + floats.Dot(a.slopes.RawRowView(i), shift.RawRowView(i)); !finite(moved[i]) {
 			moved[i] = 0
+		}
+		if limit := slices.Max(a.linearUpTo); limit > 0 { // a pole
+			moved[i] = min(max(moved[i], -limit), limit)
 		}
 	}
 	return moved

@@ -176,17 +176,21 @@ func (in *integrator) growSample(ctx context.Context, size int) error {
 	if err := in.extendDesign(ctx, size-rounds*batch); err != nil {
 		return err
 	}
-	look := func() *gate { return findGate(ctx, in.design, in.probes, emulator.Warped(in.joint)) }
+	look := func() *emulator.Gate {
+		all := in.design.and(in.probes)
+		sample := emulator.Sample{Base: all.base, Values: all.variables, Linear: !emulator.Warped(in.joint), Y: all.y, Weights: in.weights}
+		return emulator.FindGate(ctx, sample, all.y.RawMatrix().Rows-len(in.weights))
+	}
 	gate, density := look(), float64(len(in.weights))
 	for ; gate != nil && in.g.Used() < size; gate = look() {
 		// The batch covers a few times the band in which the edge may lie, which is
 		// far wider where a curved surface only approximates it.
-		closer := max(1.5, float64(batch)/float64(4*gate.edge.freedom()))
-		if q, ok := gate.edge.(surface); ok && q.degree > 1 {
+		closer := max(1.5, float64(batch)/float64(4*gate.Freedom()))
+		if gate.Curved() {
 			closer = min(closer, 3)
 		}
 		density = min(density*closer, poolEntries)
-		near, _, err := gate.nearEdge(in.joint, int(density), batch, points.Split(in.seed, edgeStream, in.g.Used()))
+		near, _, err := nearEdge(gate, in.joint, int(density), batch, points.Split(in.seed, edgeStream, in.g.Used()))
 		if err != nil {
 			return err
 		}

@@ -52,8 +52,8 @@ type surrogate struct {
 	seed   uint64
 
 	design  evaluations
-	weights []float64 // turn the design's distribution into the measure
-	gate    *gate     // if not nil, the emulator knows only its inside
+	weights []float64      // turn the design's distribution into the measure
+	gate    *emulator.Gate // if not nil, the emulator knows only its inside
 
 	sample   emulator.Sample
 	emulator *emulator.Emulator
@@ -73,10 +73,10 @@ type model interface {
 }
 
 // fit refits the emulator to the design, or to the part of it inside gate.
-func (s *surrogate) fit(ctx context.Context, gate *gate) (err error) {
+func (s *surrogate) fit(ctx context.Context, gate *emulator.Gate) (err error) {
 	var rows []int
 	for i := range s.weights {
-		if gate == nil || gate.open[i] {
+		if gate == nil || gate.Open[i] {
 			rows = append(rows, i)
 		}
 	}
@@ -148,7 +148,7 @@ func (s *surrogate) model() model {
 // form, and the model of the rest if there is any.
 func (s *surrogate) split() (known []float64, rest model) {
 	if s.gate != nil {
-		return make([]float64, (1+emulator.Paths)*len(s.gate.closed)), s.model()
+		return make([]float64, (1+emulator.Paths)*len(s.gate.Closed)), s.model()
 	}
 	known, left := s.emulator.Split(s.bases)
 	if left == nil {

@@ -49,7 +49,7 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 		e = e.plus(s.cliffs())
 	}
 	if s.gate != nil {
-		edge, err := s.gate.uncertainty(ctx, s.joint, s.emulator, points.Split(s.seed, edgeStream))
+		edge, err := edgeError(ctx, s.gate, s.joint, s.emulator, points.Split(s.seed, edgeStream))
 		if err != nil {
 			return e, err
 		}

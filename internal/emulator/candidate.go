@@ -12,6 +12,7 @@ import (
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/moments"
 	"github.com/nestquad/nestquad/kernels"
 )
 
@@ -53,6 +54,9 @@ func (c *candidate) String() string {
 	}
 	if !c.view.chart.isBase() {
 		text += " in the variables' own values"
+	}
+	if c.view.id().logged {
+		text += " and logarithms"
 	}
 	return text + c.link.kind.String()
 }
@@ -145,12 +149,16 @@ func (c *candidate) judge(y, importance []float64) (err error) {
 		c.heldOut[v.rows[k]] = v.latent[k] - r
 	}
 	doubted := c.doubtJumps()
+	for i, wary := 0, c.wary(); wary && i < len(y); i++ { // its paths would have shown much of a wild overshoot
+		c.heldOut[i] = min(c.heldOut[i], max(c.link.level, math.Log(math.Abs(y[i]))+1))
+	}
 	if c.link.kind == logarithm {
 		// exp of a fitted logarithm is a median. Duan's (1983) smearing makes it a mean.
 		ratios := make([]float64, n)
 		for k := range ratios {
 			ratios[k] = math.Exp(v.latent[k] - c.residuals[v.rows[k]])
 		}
+		c.link.usual = min(max(moments.StdDev(c.latentHeldOut, v.weights[:n]), 0.1), 0.3)
 		if smear := stat.Mean(ratios, v.weights[:n]); smear < 100 {
 			c.link.factor *= smear
 		}
@@ -170,6 +178,11 @@ func (c *candidate) judge(y, importance []float64) (err error) {
 		c.score = math.Inf(1)
 	}
 	return nil
+}
+
+// wary reports whether c fits a logarithm, but not exactly.
+func (c *candidate) wary() bool {
+	return c.link.kind == logarithm && floats.Norm(c.latentHeldOut, math.Inf(1)) > 1e-6
 }
 
 // doubtJumps predicts the points nearest to each jump as if they lay on its other

@@ -7,26 +7,29 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
+	"github.com/nestquad/nestquad/blas"
+	"github.com/nestquad/nestquad/internal/moments"
 	"github.com/nestquad/nestquad/measure"
 )
+
+// Slopes returns the answer's derivative in each entry of j, for a weighted sample of
+// θ, and the standard deviation of the terms that it averages.
+type Slopes func(j, theta *mat.Dense, weights []float64) (slopes *mat.Dense, stdDev float64)
 
 // Conditional returns the emulator of J(θ), the expectation of e given joint's
 // outer variables. Its points are outer base points, and its values θ.
 //
 // Where there is no closed form, it runs nested QMC on e, which is cheap, and
 // fits J to that. work bounds the kernel values that this computes.
-func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work int, seed uint64) (*Emulator, error) {
+func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, slopes Slopes, work int, seed uint64) (*Emulator, error) {
 	bases, outerDim := joint.Bases(), joint.OuterDim()
-	j := &Emulator{parts: slices.Clone(e.parts)}
+	j := &Emulator{parts: slices.Clone(e.parts), relative: e.relative}
 	var sampled []int
 	for k := range j.parts {
 		switch p := &j.parts[k]; {
-		case len(bases) == outerDim && len(joint.Names()) > len(joint.OuterNames()): // the last of a Dirichlet group
-			p.chart.whole = joint
 		case len(bases) == outerDim:
-			p.chart = p.chart.reordered(joint.Names(), joint.OuterNames())
+			*p = p.recharted(func(c *chart) { c.readOuter(joint) })
 		case p.closedForm():
 			p.mean, p.paths = p.mean.Marginal(bases, span(0, outerDim)), p.paths.Marginal(bases, span(0, outerDim))
 		default:
@@ -38,11 +41,14 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	}
 	inner := newInnerSampler(e, joint, sampled, seed)
 	total := max(work/inner.cost, 1<<13)
+	outer := min(64<<min(outerDim, 5), 1<<int(math.Log2(float64(total))*0.6))
+	sample := func(count int) (outerSample, error) { return j.sampleOf(ctx, inner, slopes, outer, count) }
+	count := func(thrift int) int { return 1 << int(math.Round(math.Log2(float64(total/thrift/outer)))) }
 	thrift := max(1, min(16, total>>14))
-	s, noise, err := inner.sample(ctx, total, thrift)
+	s, err := sample(count(thrift))
 	if err == nil && thrift > 1 {
-		if excess := s.excessNoise(noise, Precision(work)); excess > 1 {
-			s, noise, err = inner.sample(ctx, total, max(1, int(float64(thrift)/max(excess, 2))))
+		if excess := s.excessNoise(Precision(work)); excess > 1 {
+			s, err = sample(count(max(1, int(float64(thrift)/max(excess, 2)))))
 		}
 	}
 	if err != nil {
@@ -53,68 +59,109 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, work i
 	if total < 1<<16 {
 		effort.KernelPoints, effort.SearchPoints, effort.Kernels = 256, 64, 1
 	}
-	fitted, err := Fit(ctx, s, effort, nil, seed)
+	fitted, err := Fit(ctx, s.Sample, effort, nil, seed)
 	if err != nil {
 		return nil, err
 	}
-	missed, noiseShare := false, 0.0
 	for i, k := range sampled {
-		j.parts[k], j.parts[k].parent = fitted.parts[i], e.parts[k].parent
-		squares := mat.Col(nil, i, fitted.HeldOut)
-		floats.Mul(squares, squares)
-		if variance := stat.PopVariance(mat.Col(nil, i, s.Y), s.Weights); variance > 0 {
-			missed = missed || stat.Mean(squares, s.Weights) > 4*noise[i]+missedShare*variance
-			noiseShare = max(noiseShare, noise[i]/variance)
+		if j.parts[k], j.parts[k].parent = fitted.parts[i], e.parts[k].parent; j.parts[k].carrier != nil {
+			j.parts[k].carrier.output = sampled[j.parts[k].carrier.output]
 		}
 	}
-	if distinct := discreteLevels(joint, s.Values); distinct > 0 && !slices.ContainsFunc(inner.parts, func(p part) bool { return p.chart.isBase() }) {
+	if distinct := discreteLevels(joint, s.theta); distinct > 0 && !slices.ContainsFunc(inner.parts, func(p part) bool { return p.reads(true) }) {
 		j.unfitted = newUnfitted(j, inner, total/(4*distinct), true)
-	} else if missed && outerDim > 1 {
+	} else if !s.flat && s.effect(fitted.HeldOut) > max(4*s.effect(s.noise)+missedShare/10, s.ownError()*float64(outer)) {
 		// Enough inner points that their noise, and so the bias, is as small a share.
-		enough := float64(total/len(s.Weights)) * noiseShare / missedShare
-		j.unfitted = newUnfitted(j, inner, int(min(enough, math.Sqrt(float64(total))/12)), false)
+		count := 16
+		for ; 144*count*count < total; count *= 2 {
+			if s, err = sample(count); err != nil || s.effect(s.noise) < missedShare {
+				break
+			}
+		}
+		j.unfitted = newUnfitted(j, inner, count-1, false)
 	}
-	return j, nil
+	return j, err
 }
 
-// usualWork, at 1,024 evaluations, takes about a third of the time that auto allows itself.
-const usualWork = 5 << 26
+// An outerSample is some parts of J, by inner QMC at each of its points.
+type outerSample struct {
+	Sample
+	theta  *mat.Dense
+	noise  *mat.Dense // for each entry of Y, a draw of its error from sampling
+	slopes *mat.Dense // of the answer, in each entry of Y, over its terms' standard deviation
+	flat   bool       // the answer's terms are all equal
+}
 
-// Work is how many kernel values an analysis of n evaluations may compute.
-func Work(n int) int { return int(usualWork * math.Sqrt(max(float64(n), 256)/1024)) }
+// sampleOf samples the parts of e that inner integrates. The rest must be integrated already.
+func (e *Emulator) sampleOf(ctx context.Context, inner *innerSampler, slopes Slopes, outer, count int) (outerSample, error) {
+	s, err := inner.sample(ctx, outer, count)
+	if err != nil {
+		return s, err
+	}
+	whole := mat.NewDense(len(s.Weights), len(e.parts), nil)
+	for k, p := range e.parts {
+		i := slices.Index(inner.indices, k)
+		if i < 0 {
+			whole.SetCol(k, p.at(s.Base, s.theta))
+			continue
+		}
+		whole.SetCol(k, mat.Col(nil, i, s.Y))
+		s.Relative, s.carriers = append(s.Relative, e.relative[k]), append(s.carriers, -1)
+		if p.carrier != nil {
+			s.carriers[i] = slices.Index(inner.indices, p.carrier.output)
+		}
+	}
+	derivatives, spread := slopes(e.addParents(whole), s.theta, s.Weights)
+	s.slopes, s.flat = blas.Columns(e.partSlopes(derivatives), inner.indices), !(spread > 0)
+	if !s.flat {
+		s.slopes.Scale(1/spread, s.slopes)
+	}
+	if slices.Contains(s.Relative, true) {
+		s.Sensitivity = s.slopes
+	}
+	return s, nil
+}
 
-// Precision is the error, as a share of a quantity's standard deviation, below
-// which an analysis with the given work stops refining. It falls as 1/n.
-func Precision(work int) float64 { return 3e-7 * math.Pow(usualWork/float64(work), 2) }
+// effect is the mean square of what the given changes in Y do to the answer's terms.
+func (s outerSample) effect(changes *mat.Dense) float64 {
+	return math.Pow(moments.RMS(blas.RowDots(s.slopes, changes), s.Weights), 2)
+}
 
-// excessNoise is how many times too large the noise of a sample of J is, once a
-// fit has averaged it, beside the emulator's own error or the precision.
-func (s Sample) excessNoise(noise []float64, precision float64) (excess float64) {
+// ownError is the variance that the emulator's own error gives the answer.
+func (s outerSample) ownError() float64 {
+	var shifts [Paths]float64
 	for i, inherited := range s.inherited {
-		own := 0.0
-		for b := range Paths {
-			mean := stat.Mean(mat.Col(nil, b, inherited), s.Weights)
-			own += mean * mean / Paths
-		}
-		if allowed := max(0.01*own, precision*precision*stat.PopVariance(mat.Col(nil, i, s.Y), s.Weights)); noise[i] > 0 {
-			excess = max(excess, noise[i]/float64(len(s.Weights))/allowed)
+		for t, weight := range s.Weights {
+			floats.AddScaled(shifts[:], weight*s.slopes.At(t, i), inherited.RawRowView(t))
 		}
 	}
-	return excess
+	return math.Pow(floats.Norm(shifts[:], 2)/floats.Sum(s.Weights), 2) / Paths
 }
 
-// missedShare is the share of J's variance that its fit may miss before running
-// nested QMC on the emulator becomes the more accurate.
+// excessNoise is how many times too large the noise is, once a fit has averaged
+// it, beside the emulator's own error or the precision.
+func (s outerSample) excessNoise(precision float64) float64 {
+	if s.flat { // no point has met what matters
+		return math.Inf(1)
+	}
+	return s.effect(s.noise) / float64(len(s.Weights)) / max(0.01*s.ownError(), precision*precision)
+}
+
+// missedShare is the share of the variance of the answer's terms that noise may add
+// in nested QMC on the emulator. That beats a fit to J which misses a tenth as much.
 const missedShare = 1e-3
 
-func (p part) closedForm() bool { return p.chart.with(p.link).closedForm() }
-
-func (c chart) reordered(from, to []string) chart {
+// readOuter makes c take θ as its values, where every axis is outer.
+func (c *chart) readOuter(joint *measure.Joint) {
+	names, outer := joint.Names(), joint.OuterNames()
+	if len(names) > len(outer) { // the last of a Dirichlet group
+		c.whole = joint
+		return
+	}
 	c.columns = slices.Clone(c.columns)
 	for i, column := range c.columns {
-		c.columns[i] = slices.Index(to, from[column])
+		c.columns[i].variable = slices.Index(outer, names[column.variable])
 	}
-	return c
 }
 
 // discreteLevels counts the distinct rows of theta if θ is discrete and has few

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nestquad/nestquad/blas"
 )
 
 // A Correction is what the residuals say is missing from an answer computed
@@ -20,11 +22,7 @@ type Correction struct {
 // Correct returns the correction to an answer whose derivative in each entry of
 // the Sample's Y is that entry of sensitivity, times the point's share of the weights.
 func (e *Emulator) Correct(weights []float64, sensitivity *mat.Dense) Correction {
-	fitted, heldOut := make([]float64, len(weights)), make([]float64, len(weights))
-	for i := range weights {
-		fitted[i] = floats.Dot(sensitivity.RawRowView(i), e.Residuals.RawRowView(i))
-		heldOut[i] = floats.Dot(sensitivity.RawRowView(i), e.HeldOut.RawRowView(i))
-	}
+	fitted, heldOut := blas.RowDots(sensitivity, e.Residuals), blas.RowDots(sensitivity, e.HeldOut)
 	floats.Mul(heldOut, weights)
 	size := floats.Norm(heldOut, 2)
 	if size == 0 {

@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
+
+	"github.com/nestquad/nestquad/internal/moments"
 )
 
 // A crease is a surface along which a function has a kink, a jump or a narrow
@@ -89,7 +90,7 @@ type frame struct {
 func newFrame(x *mat.Dense, axes []int, weights []float64, curved bool) frame {
 	f := frame{axes: axes, curved: curved}
 	for _, a := range axes {
-		centre, spread := stat.PopMeanStdDev(mat.Col(nil, a, x), weights)
+		centre, spread := moments.Spread(mat.Col(nil, a, x), weights)
 		f.centre, f.spread = append(f.centre, centre), append(f.spread, cmp.Or(spread, 1))
 	}
 	return f
@@ -134,10 +135,9 @@ func withFeatures(x, points *mat.Dense, creases []crease) *mat.Dense {
 
 // nearest returns the rows of points in order of their distance from the crease.
 func (c crease) nearest(points *mat.Dense) []int {
-	rows, distances := make([]int, points.RawMatrix().Rows), make([]float64, points.RawMatrix().Rows)
-	for i := range rows {
-		rows[i], distances[i] = i, math.Abs(c.side(points.RawRowView(i)))
+	sides := make([]float64, points.RawMatrix().Rows)
+	for i := range sides {
+		sides[i] = c.side(points.RawRowView(i))
 	}
-	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
-	return rows
+	return nearestZero(sides)
 }

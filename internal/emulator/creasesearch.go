@@ -8,10 +8,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/moments"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/solve"
 )
@@ -70,7 +70,7 @@ func (v *view) withCreases(ctx context.Context, axes []int, curved bool, earlier
 func (v *view) creaseFit(f frame, n int) creaseFit {
 	n = min(n, len(v.rows))
 	fit := creaseFit{points: f.points(blas.Rows(v.x, 0, n)), y: slices.Clone(v.latent[:n]), roots: slices.Clone(v.weights[:n])}
-	centre, spread := stat.PopMeanStdDev(fit.y, fit.roots)
+	centre, spread := moments.Spread(fit.y, fit.roots)
 	total := floats.Sum(fit.roots)
 	for i := range n {
 		fit.y[i], fit.roots[i] = (fit.y[i]-centre)/cmp.Or(spread, 1), math.Sqrt(fit.roots[i]/total)

@@ -2,12 +2,10 @@ package emulator
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/measure"
@@ -32,7 +30,7 @@ func newInnerSampler(e *Emulator, joint *measure.Joint, indices []int, seed uint
 	for _, k := range indices {
 		// A kernel value costs about one unit more for every four axes.
 		s.parts, s.cost = append(s.parts, e.parts[k]), s.cost+e.parts[k].cost()*(4+min(len(s.bases), 16))/6
-		s.needValues = s.needValues || !e.parts[k].chart.isBase()
+		s.needValues = s.needValues || e.parts[k].reads(false)
 	}
 	for _, info := range joint.Infos() {
 		if s.needValues && info.Conditional && slices.Contains([]string{"gamma", "beta", "student"}, info.Law) {
@@ -43,36 +41,32 @@ func newInnerSampler(e *Emulator, joint *measure.Joint, indices []int, seed uint
 	return s
 }
 
-// sample spends about total/thrift points on outer nodes that each have a scramble
-// of their own. It also returns each part's mean squared error from sampling.
-func (s *innerSampler) sample(ctx context.Context, total, thrift int) (Sample, []float64, error) {
+// sample integrates at outer nodes that each have a scramble of their own, with
+// inner points, a power of two.
+func (s *innerSampler) sample(ctx context.Context, outer, inner int) (outerSample, error) {
 	outerDim := s.joint.OuterDim()
-	outer := min(64<<min(outerDim, 5), 1<<int(math.Log2(float64(total))*0.6))
-	inner := 1 << int(math.Round(math.Log2(float64(total/thrift/outer))))
-	sample := Sample{Bases: s.bases[:outerDim], Y: mat.NewDense(outer, len(s.parts), nil)}
+	sample := outerSample{Sample: Sample{Bases: s.bases[:outerDim], Y: mat.NewDense(outer, len(s.parts), nil)}, noise: mat.NewDense(outer, len(s.parts), nil)}
 	sample.Base = points.Take(points.NewSobol(outerDim, points.Split(s.seed, 0)), 0, outer)
 	sample.Weights = SpreadFor(outerDim).Apply(sample.Base, sample.Bases)
 	for range s.parts {
 		sample.inherited = append(sample.inherited, mat.NewDense(outer, Paths, nil))
 	}
-	squares := mat.NewDense(len(s.parts), outer, nil)
 	err := blas.Try(ctx, outer, func(t int) error {
 		means, err := s.integrate(sample.Base.RawRowView(t), inner, max(16, inner/16), points.Split(s.seed, 1, t))
 		for i, m := range means {
 			sample.Y.Set(t, i, m.mean)
 			sample.inherited[i].SetRow(t, m.errors[:])
-			squares.Set(i, t, (m.mean-m.firstHalf)*(m.mean-m.firstHalf))
+			sample.noise.Set(t, i, m.mean-m.firstHalf)
 		}
 		return err
 	})
-	if err == nil && Warped(s.joint, s.joint.OuterNames()...) {
-		sample.Values, err = s.joint.MapOuter(sample.Base)
+	if err != nil {
+		return sample, err
 	}
-	noise := make([]float64, len(s.parts))
-	for i := range noise {
-		noise[i] = stat.Mean(squares.RawRowView(i), sample.Weights)
+	if sample.theta, err = s.joint.MapOuter(sample.Base); Warped(s.joint, s.joint.OuterNames()...) {
+		sample.Values = sample.theta
 	}
-	return sample, noise, err
+	return sample, err
 }
 
 // An innerMean is one part's mean over the inner axes.
@@ -83,16 +77,16 @@ type innerMean struct {
 
 // integrate averages over count points, a power of two, at the outer base point
 // theta. It averages the error paths over the first few of them.
-func (s *innerSampler) integrate(theta []float64, count, few int, seed uint64) ([]innerMean, error) {
+func (s *innerSampler) integrate(theta []float64, count, few int, seed uint64) (means []innerMean, err error) {
 	spread := FreeSpreadFor(len(s.bases) - len(theta))
 	if s.mirror.dominant {
 		spread.Only = s.mirror.axes[0] - len(theta) + 1
 	}
-	means, err := s.average(theta, count, few, spread, seed)
-	if err != nil { // far in the tails, a conditional distribution may get an impossible argument
-		return s.average(theta, count, few, Spread{}, seed)
-	}
-	return means, nil
+	err = spread.OrNone(func(spread Spread) (err error) {
+		means, err = s.average(theta, count, few, spread, seed)
+		return err
+	})
+	return means, err
 }
 
 func (s *innerSampler) average(theta []float64, count, few int, spread Spread, seed uint64) (_ []innerMean, err error) {

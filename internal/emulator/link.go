@@ -16,6 +16,8 @@ type link struct {
 	kind   linkKind
 	lo, hi float64 // bounds on h
 	factor float64 // of exp(h)
+	level  float64 // for a logarithm, that of the outputs' mean size
+	usual  float64 // for a logarithm, the standard error that it has among the points
 }
 
 type linkKind int
@@ -53,7 +55,7 @@ func links(y []float64, bound bool) []link {
 	if sign := math.Copysign(1, least+most); most < 0 || least > 0 || least == 0 && zeros < n/2 && sorted[zeros] < 1e-100 {
 		// Beyond the data, a fitted logarithm may rise as far again as it has from the median.
 		top, middle := math.Log(max(most, -least)), math.Log(math.Abs(sorted[n/2]))
-		found = append(found, link{logarithm, math.Inf(-1), top + min(top-middle, 12) + 1, sign})
+		found = append(found, link{logarithm, math.Inf(-1), top + min(top-middle, 12) + 1, sign, math.Log(math.Abs(floats.Sum(y)) / float64(n)), 0})
 	}
 	cut := link{kind: clamped, lo: math.Inf(-1), hi: math.Inf(1)}
 	if sorted[min(2, n-1)] == least {
@@ -81,6 +83,14 @@ func (l link) latent(y float64) (float64, bool) {
 	return y, true
 }
 
+// tamed lowers a fitted logarithm that is high but in doubt. exp would turn its
+// error into a spike that outweighs the rest, where too low a value costs little.
+// Beyond the points, a fit errs by about five times what its paths show.
+func (l link) tamed(h, stdErr float64) float64 {
+	doubt := max(0, stdErr-l.usual)
+	return min(h, max(l.level, h-25*doubt*doubt))
+}
+
 // apply overwrites h with the outputs.
 func (l link) apply(h []float64) {
 	if l.kind == identity {
@@ -102,7 +112,9 @@ func (l link) applyToPaths(row []float64) {
 	l.apply(row[:1])
 	switch l.kind {
 	case logarithm:
-		floats.Scale(row[0], row[1:])
+		for b, shift := range row[1:] { // no draw, nor its mirror image, may reach zero
+			row[1+b] = row[0] * shift / math.Sqrt(1+1.5*shift*shift)
+		}
 	case clamped, bounded:
 		for b, shift := range row[1:] {
 			row[1+b] = (min(max(h+shift, l.lo), l.hi) - min(max(h-shift, l.lo), l.hi)) / 2

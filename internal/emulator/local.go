@@ -14,6 +14,7 @@ type localError struct {
 	// fromPaths is set for a kernel, whose error paths follow the residuals nearby.
 	fromPaths bool
 	bands     []jumpBand
+	gateReach float64 // the margin within which a gate's true edge may lie
 }
 
 // A jumpBand is the slab around a jump in which the true one may lie.
@@ -29,7 +30,7 @@ func (c *candidate) localError() localError {
 	}
 	slices.Sort(sizes)
 	// The median size of normal noise is two thirds of its standard deviation.
-	return localError{1.5 * sizes[len(sizes)/2], c.design != nil, c.bands}
+	return localError{typical: 1.5 * sizes[len(sizes)/2], fromPaths: c.design != nil, bands: c.bands}
 }
 
 // LocalError returns a rough size for each part's error at the given points.
@@ -38,13 +39,24 @@ func (e *Emulator) LocalError(base, values *mat.Dense) *mat.Dense {
 }
 
 func (p part) localError(base, values *mat.Dense) []float64 {
+	if gate := p.gate; gate != nil {
+		p.gate = nil
+		sizes, inside := p.localError(base, values), p.at(base, values)
+		for i, margin := range gate.Margins(base, values) {
+			if math.Abs(margin) < p.local.gateReach {
+				sizes[i] += math.Abs(inside[i]-gate.Closed[0]) / 3
+			} else if margin < 0 {
+				sizes[i] = 0
+			}
+		}
+		return sizes
+	}
 	sizes := slices.Repeat([]float64{p.local.typical}, base.RawMatrix().Rows)
 	x := p.chart.coordinates(base, values)
 	if p.local.fromPaths {
 		paths := p.paths.At(x)
 		for i := range sizes {
-			shifts := paths.RawRowView(i)[1:]
-			sizes[i] = math.Sqrt(sizes[i]*sizes[i] + floats.Dot(shifts, shifts)/Paths)
+			sizes[i] = math.Hypot(sizes[i], pathSize(paths.RawRowView(i)))
 		}
 	}
 	if p.local.bands != nil {
@@ -59,6 +71,8 @@ func (p part) localError(base, values *mat.Dense) []float64 {
 	}
 	if p.link.kind == logarithm {
 		floats.Mul(sizes, p.at(base, values))
+	} else if p.carrier != nil {
+		floats.Mul(sizes, p.carrier.at(base, values))
 	}
 	return sizes
 }

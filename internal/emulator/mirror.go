@@ -5,6 +5,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nestquad/nestquad/internal/moments"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
 )
@@ -43,10 +44,10 @@ func (s *innerSampler) newMirror() (m mirror) {
 	}
 	// Householder's vector, with the sign that does not cancel.
 	length := floats.Norm(m.normal, 2)
-	if !(length > 0.1*stat.StdDev(y, nil)) {
+	if !(length > 0.1*moments.StdDev(y, nil)) {
 		return mirror{}
 	}
-	m.dominant = length > 0.5*stat.StdDev(y, nil)
+	m.dominant = length > 0.5*moments.StdDev(y, nil)
 	if m.normal[0] < 0 {
 		length = -length
 	}

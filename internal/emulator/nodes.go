@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad/measure"
+	"github.com/nestquad/nestquad/points"
 )
 
 // A Spread moves nodes towards the tails and edges of a base measure, where a
@@ -30,12 +31,33 @@ func SpreadFor(dim int) Spread {
 // FreeSpreadFor is SpreadFor for integrating a fitted function.
 func FreeSpreadFor(dim int) Spread { return Spread{Strength: SpreadFor(dim).Strength, Free: true} }
 
+// OrNone calls use with s and, if that fails, with no spread. Far in the tails, a
+// conditional distribution may get an impossible argument.
+func (s Spread) OrNone(use func(Spread) error) error {
+	if use(s) == nil {
+		return nil
+	}
+	return use(Spread{})
+}
+
+// NewProbe returns the Sobol points from … from+count−1, freely spread over the
+// axes bases, with the variables that toValues makes of them.
+func NewProbe(bases []measure.Base, toValues func(*mat.Dense) (*mat.Dense, error), seed uint64, from, count int) (p Probe, err error) {
+	err = FreeSpreadFor(len(bases)).OrNone(func(spread Spread) (err error) {
+		p.Base = points.Take(points.NewSobol(len(bases), seed), from, count)
+		p.Weights = spread.Apply(p.Base, bases)
+		p.Values, err = toValues(p.Base)
+		return err
+	})
+	return p, err
+}
+
 // Apply maps points of the unit cube, in place, to nodes of the base measure,
 // and returns each one's importance weight.
-func (s Spread) Apply(points *mat.Dense, bases []measure.Base) []float64 {
-	weights := make([]float64, points.RawMatrix().Rows)
+func (s Spread) Apply(unit *mat.Dense, bases []measure.Base) []float64 {
+	weights := make([]float64, unit.RawMatrix().Rows)
 	for i := range weights {
-		row := points.RawRowView(i)
+		row := unit.RawRowView(i)
 		weight, exponent := 1.0, 0.0
 		for a, base := range bases {
 			u := row[a]

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/nestquad/nestquad/blas"
 )
 
 // Paths is the number of draws that stand for the error of a fit.
@@ -11,6 +13,13 @@ import (
 // A matrix with paths has 1+Paths blocks of columns, each with a column for
 // every output: the values, then each draw of their error.
 const Paths = 16
+
+// PathBlock returns a view of one block of a matrix with paths: 0 for the values, 1+b for draw b.
+func PathBlock(m *mat.Dense, block int) *mat.Dense {
+	n, columns := m.Dims()
+	outputs := columns / (1 + Paths)
+	return blas.Block(m, 0, block*outputs, n, outputs)
+}
 
 // Signs returns an n × Paths matrix of independent random signs.
 func Signs(n int, seed uint64) *mat.Dense {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/gp"
+	"github.com/nestquad/nestquad/internal/moments"
 )
 
 // A race picks the regression that predicts one output best on held-out points.
@@ -21,6 +22,8 @@ type race struct {
 	earlier       []standing // of a race on fewer points, if there was one
 
 	last bool // the output is J itself
+	// handicap, if set, is how much better than a logarithm any other link must do.
+	handicap float64
 
 	variation float64 // the score of a constant
 	entries   []*candidate
@@ -58,15 +61,27 @@ const (
 // With nothing left to integrate out, it breaks them towards few terms, which
 // hold up best beyond the points.
 func (r *race) cost(c *candidate) float64 {
+	score := c.score
+	if c.link.kind != logarithm {
+		score *= max(1, r.handicap)
+	}
 	if r.last {
-		return c.score * (1 + 0.03*float64(min(c.mean.Len(), 20)))
+		return score * (1 + 0.03*float64(min(c.mean.Len(), 20)))
 	}
 	if c.view.id().closedForm() {
-		return c.score
+		return score
 	}
 	// Few points reach little of the tails, so there an exact fit is worth the noise.
 	few := min(1, float64(len(r.y))/512)
-	return 1.15*c.score + few*few*few*few*integrationNoise*r.variation
+	return 1.15*score + few*few*few*few*integrationNoise*r.variation
+}
+
+// score is the sum of the squared residuals, each times its importance.
+func (r *race) score(residuals []float64) (score float64) {
+	for i, v := range residuals {
+		score += r.importance[i] * v * v
+	}
+	return score
 }
 
 func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate, error)) error {
@@ -91,17 +106,17 @@ func (r *race) enter(ctx context.Context, count int, fit func(i int) (*candidate
 
 // wildness is 1 plus how far a candidate strays beyond the values seen, in mean
 // square over their variance. It multiplies the score, so a fit that is exact on
-// a heavy tail still wins.
+// a heavy tail still wins. A wary one restrains itself.
 func (r *race) wildness(c *candidate) float64 {
 	lo, hi := floats.Min(r.y), floats.Max(r.y)
-	if r.probe.Base == nil || lo == hi {
+	if r.probe.Base == nil || lo == hi || c.wary() {
 		return 1
 	}
 	excess := part{chart: c.view.chart, link: c.link, mean: c.mean}.at(r.probe.Base, r.probe.Values)
 	for i, v := range excess {
-		excess[i] = math.Pow(max(0, lo-v, v-hi), 2)
+		excess[i] = max(0, lo-v, v-hi)
 	}
-	if wildness := 1 + stat.Mean(excess, r.probe.Weights)/stat.PopVariance(r.y, nil); wildness < 1e100 {
+	if wildness := 1 + math.Pow(moments.RMS(excess, r.probe.Weights)/moments.StdDev(r.y, nil), 2); wildness < 1e100 {
 		return wildness
 	}
 	return 1e100
@@ -111,7 +126,7 @@ func (r *race) wildness(c *candidate) float64 {
 func (r *race) settled() bool {
 	if leader := r.entries[0]; !leader.view.id().closedForm() {
 		// A few jumps that explain every value leave only their places in doubt.
-		if leader.bands != nil && len(leader.view.chart.creases) <= 4 && leader.misfit <= 10*integrationNoise*r.variation {
+		if leader.bands != nil && leader.design == nil && len(leader.view.chart.creases) <= 4 && leader.misfit <= 10*integrationNoise*r.variation {
 			return true
 		}
 		return leader.score <= 1e-3*integrationNoise*r.variation
@@ -126,8 +141,8 @@ func (r *race) run(ctx context.Context, views []*view) error {
 	}
 	if r.earlier != nil {
 		views = slices.DeleteFunc(views, func(v *view) bool {
-			i := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.base == v.id().base && s.view.link == v.id().link })
-			return i >= 0 && r.earlier[i].cost > hopeless*r.earlier[0].cost && !v.id().closedForm()
+			i := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.plain() == v.id() })
+			return i >= 0 && r.earlier[i].cost > hopeless*r.earlier[0].cost && !v.id().closedForm() && (r.handicap == 0 || v.link.kind != logarithm)
 		})
 	}
 	err := r.enter(ctx, len(views), func(i int) (*candidate, error) {
@@ -166,7 +181,7 @@ func (r *race) roughViews(curved bool) (rough []*candidate) {
 	best := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.creased && s.view.curved == curved })
 	for _, c := range r.entries {
 		id := c.view.id()
-		if id.creased || id.link != identity && id.link != bounded && (c != leader || id.link != logarithm) {
+		if id.creased || id.logged || id.link != identity && id.link != bounded && (c != leader || id.link != logarithm) {
 			continue
 		}
 		id.creased, id.curved = true, curved
@@ -218,7 +233,7 @@ func (r *race) kernelPlans() (views []*view, plans []kernelPlan) {
 		}
 		views, plans = append(views, c.view), append(plans, plan)
 	}
-	if leader := r.entries[0]; leader.trend.Basis.Len() > 2 && 3*leader.trend.Basis.Len() < 2*min(r.effort.KernelPoints, len(leader.view.rows)) {
+	if leader := r.entries[0]; r.effort.Kernels > 0 && leader.trend.Basis.Len() > 2 && 3*leader.trend.Basis.Len() < 2*min(r.effort.KernelPoints, len(leader.view.rows)) {
 		add(leader, true)
 	}
 	ranked := slices.DeleteFunc(slices.Clone(r.entries), func(c *candidate) bool { return c.view.id().creased })
@@ -239,7 +254,7 @@ func (r *race) earlierKernel(id viewID, hybrid bool) int {
 func (r *race) standings() []standing {
 	standings := make([]standing, len(r.entries))
 	for i, c := range r.entries {
-		standings[i] = standing{view: c.view.id(), chart: &c.view.chart, cost: r.cost(c)}
+		standings[i] = standing{view: c.view.id(), chart: new(c.view.chart), cost: r.cost(c)}
 		if c.design != nil {
 			standings[i].prior, standings[i].hybrid = new(c.design.Prior()), c.trend != nil
 		}

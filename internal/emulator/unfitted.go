@@ -30,6 +30,33 @@ func (e *Emulator) Finest() Function {
 	return e
 }
 
+// Replicates returns nil unless j is noisy at each θ. Then it returns a matrix with
+// paths: the mean of independent values of j, and each one's difference from it.
+func Replicates(j Function, base, theta *mat.Dense) *mat.Dense {
+	u, ok := j.(*unfitted)
+	if !ok || u.known != nil {
+		return nil
+	}
+	outputs := len(u.fitted.parts)
+	n := base.RawMatrix().Rows
+	y := mat.NewDense(n, (1+Paths)*outputs, nil)
+	mean := mat.NewDense(n, outputs, nil)
+	for b := range Paths {
+		other, inner := *u, *u.inner
+		inner.seed, other.inner = points.Split(inner.seed, b), &inner
+		values := other.At(base, theta)
+		PathBlock(y, 1+b).Copy(values)
+		mean.Add(mean, values)
+	}
+	mean.Scale(1./Paths, mean)
+	PathBlock(y, 0).Copy(mean)
+	for b := range Paths {
+		path := PathBlock(y, 1+b)
+		path.Sub(path, mean)
+	}
+	return y
+}
+
 // unfitted is J by inner QMC at each θ, under a scramble that θ determines.
 type unfitted struct {
 	fitted *Emulator

@@ -1,78 +1,13 @@
 package emulator
 
 import (
-	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/measure"
 )
-
-// A chart is a choice of coordinates. The zero value is the base measure's, in
-// which integrals have closed forms. The other kind is the variables' own
-// values, standardised, in which a model with discrete or conditional variables
-// is often far simpler. Either kind may be followed by creases' coordinates.
-type chart struct {
-	columns        []int
-	centre, spread []float64
-	// whole, if set, gives the values from the base points, where θ lacks some.
-	whole *measure.Joint
-
-	frame   frame
-	creases []crease
-}
-
-// ChartPoints is how many of the first points standardise the variables. They
-// must stay the same as a sample grows, so that what was learnt still holds.
-const ChartPoints = 32
-
-func valueChart(values *mat.Dense, weights []float64) chart {
-	var c chart
-	n := min(len(weights), ChartPoints)
-	values, weights = blas.Rows(values, 0, n), weights[:n]
-	for j := range values.RawMatrix().Cols {
-		centre, spread := stat.PopMeanStdDev(mat.Col(nil, j, values), weights)
-		if !(spread > 1e-14*max(centre, -centre)) {
-			spread = cmp.Or(max(centre, -centre), 1)
-		}
-		c.columns, c.centre, c.spread = append(c.columns, j), append(c.centre, centre), append(c.spread, spread)
-	}
-	return c
-}
-
-func (c chart) isBase() bool { return c.columns == nil }
-
-func (c chart) coordinates(base, values *mat.Dense) *mat.Dense {
-	return c.extend(c.plain(base, values))
-}
-
-func (c chart) extend(x *mat.Dense) *mat.Dense {
-	if c.creases == nil {
-		return x
-	}
-	return withFeatures(x, c.frame.points(x), c.creases)
-}
-
-// plain returns the coordinates without those of the creases.
-func (c chart) plain(base, values *mat.Dense) *mat.Dense {
-	if c.isBase() {
-		return base
-	}
-	if c.whole != nil {
-		values, _ = c.whole.Map(base) // only the outer variables can fail, and they have been mapped
-	}
-	x := blas.Columns(values, c.columns)
-	for i := range x.RawMatrix().Rows {
-		row := x.RawRowView(i)
-		for j, v := range row {
-			row[j] = (v - c.centre[j]) / c.spread[j]
-		}
-	}
-	return x
-}
 
 // A view is one output's data in one chart and through one link.
 type view struct {
@@ -94,15 +29,25 @@ const fewestRows = 12
 // views returns the ways to look at the output y.
 func (s Sample) views(y []float64) (views []*view) {
 	charts := []chart{{}}
-	if s.Values != nil {
-		charts = append(charts, valueChart(s.Values, s.Weights))
+	warped := s.Values != nil && !s.Linear
+	if warped {
+		charts = append(charts, valueChart(s.Values, s.Weights, false))
+	}
+	suitable := links(y, s.Bounded)
+	if warped && slices.ContainsFunc(suitable, func(l link) bool { return l.kind == logarithm }) {
+		if c := valueChart(s.Values, s.Weights, true); c.logged() && len(c.columns) <= 2*screeningDim {
+			charts = append(charts, c)
+		}
 	}
 	for _, c := range charts {
 		all, bases := c.coordinates(s.Base, s.Values), s.Bases
 		if !c.isBase() {
 			bases = slices.Repeat([]measure.Base{measure.StandardNormal}, len(c.columns))
 		}
-		for _, l := range links(y, s.Bounded) {
+		for _, l := range suitable {
+			if c.logged() && l.kind != logarithm {
+				continue
+			}
 			v := &view{chart: c, link: l, bases: bases, all: all, crowding: s.Crowding}
 			for i := 0; i < len(y)-s.Unseen && len(v.rows) < trendPoints; i++ {
 				if h, known := l.latent(y[i]); known {
@@ -162,14 +107,20 @@ func span(from, to int) (indices []int) {
 
 // A viewID names a view across fits to different samples.
 type viewID struct {
-	base, creased, curved bool
-	link                  linkKind
+	base, logged, creased, curved bool
+	link                          linkKind
 }
 
 func (v *view) id() viewID { return v.chart.with(v.link) }
 
 func (c chart) with(l link) viewID {
-	return viewID{c.isBase(), c.creases != nil, c.frame.curved, l.kind}
+	return viewID{c.isBase(), c.logged(), c.creases != nil, c.frame.curved, l.kind}
+}
+
+// plain is the same view without creases.
+func (id viewID) plain() viewID {
+	id.creased, id.curved = false, false
+	return id
 }
 
 // closedForm reports whether fits in this view can be integrated exactly.

@@ -1,6 +1,7 @@
-package quad
+package emulator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -22,6 +23,8 @@ type boundary interface {
 	margins(x *mat.Dense) []float64
 	// freedom is the number of parameters that the points had to fix.
 	freedom() int
+	// supports lists the rows of x that hold the boundary in place.
+	supports(x *mat.Dense) []int
 	// refit is the separator that finds the best boundary of the same form.
 	refit(ctx context.Context, x *mat.Dense, class []bool) boundary
 }
@@ -57,6 +60,28 @@ func (b box) margins(x *mat.Dense) []float64 {
 		floats.Scale(-1, margins)
 	}
 	return margins
+}
+
+// supports are each face's nearest point on either side, among those that no other face shuts out.
+func (b box) supports(x *mat.Dense) (rows []int) {
+	for _, f := range b.faces {
+		nearest, distances := [2]int{}, [2]float64{math.Inf(1), math.Inf(1)}
+		for i := range x.RawMatrix().Rows {
+			margin, side := f.margin(x.RawRowView(i)), 0
+			if margin < 0 {
+				side = 1
+			}
+			if math.Abs(margin) < distances[side] && !b.othersShutOut(f, x.RawRowView(i)) {
+				nearest[side], distances[side] = i, math.Abs(margin)
+			}
+		}
+		rows = append(rows, nearest[:]...)
+	}
+	return rows
+}
+
+func (b box) othersShutOut(f face, x []float64) bool {
+	return slices.ContainsFunc(b.faces, func(other face) bool { return other != f && other.margin(x) < 0 })
 }
 
 func (b box) refit(ctx context.Context, x *mat.Dense, class []bool) boundary {
@@ -109,7 +134,7 @@ func (b box) loosen(outside [][]float64) {
 	for k, f := range b.faces {
 		gap := math.Inf(1)
 		for _, row := range outside {
-			if !slices.ContainsFunc(b.faces, func(other face) bool { return other != f && other.margin(row) < 0 }) {
+			if !b.othersShutOut(f, row) {
 				gap = min(gap, -f.margin(row))
 			}
 		}
@@ -134,6 +159,15 @@ func (q surface) String() string { return fmt.Sprintf("a surface of degree %d", 
 
 func (q surface) margins(x *mat.Dense) []float64 {
 	return gp.Function{{Basis: q.basis, Coefficients: blas.Column(q.coefficients)}}.At(x).RawMatrix().Data
+}
+
+func (q surface) supports(x *mat.Dense) []int { return nearestZero(q.margins(x))[:q.freedom()+1] }
+
+// nearestZero returns the places of the margins, the smallest in size first.
+func nearestZero(margins []float64) []int {
+	order := span(0, len(margins))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(margins[a]), math.Abs(margins[b])) })
+	return order
 }
 
 func (q surface) refit(ctx context.Context, x *mat.Dense, class []bool) boundary {

@@ -1,26 +1,28 @@
 package blas
 
 import (
-	"slices"
+	"math/bits"
 	"sync"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 )
 
-var scratch = sync.Pool{New: func() any { return new(mat.Dense) }}
+// scratch[k] holds buffers of up to 2^k numbers, and more than half that.
+var scratch [bits.UintSize]sync.Pool
 
 // Borrow returns a matrix with arbitrary entries, to be handed back to Return.
 func Borrow(rows, cols int) *mat.Dense {
-	m := scratch.Get().(*mat.Dense)
-	raw := m.RawMatrix()
-	raw.Rows, raw.Cols, raw.Stride = rows, cols, cols
-	raw.Data = slices.Grow(raw.Data[:0], rows*cols)[:rows*cols]
-	m.SetRawMatrix(raw)
+	m, ok := scratch[bits.Len(uint(rows*cols-1))].Get().(*mat.Dense)
+	if !ok || cap(m.RawMatrix().Data) < rows*cols {
+		return NewLarge(rows, cols)
+	}
+	m.SetRawMatrix(blas64.General{Rows: rows, Cols: cols, Stride: cols, Data: m.RawMatrix().Data[:rows*cols]})
 	return m
 }
 
 // Return takes back a matrix from Borrow.
-func Return(m *mat.Dense) { scratch.Put(m) }
+func Return(m *mat.Dense) { scratch[bits.Len(uint(cap(m.RawMatrix().Data)-1))].Put(m) }
 
 // NewLarge is mat.NewDense for a matrix of zeros that may be many megabytes. It
 // asks for huge pages, without which first touching it costs more than filling it.

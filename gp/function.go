@@ -2,7 +2,6 @@ package gp
 
 import (
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -85,21 +84,16 @@ func (f Function) Len() (n int) {
 // blockEntries keeps a block of basis values in the second-level cache.
 const blockEntries = 1 << 16
 
-var blocks = sync.Pool{New: func() any { return new([]float64) }}
-
 // At returns the function's outputs at each row of x.
 func (f Function) At(x *mat.Dense) *mat.Dense {
 	n := x.RawMatrix().Rows
 	dst := mat.NewDense(n, f.Outputs(), nil)
 	blas.Tiles(n, min(max(16, blockEntries/f.Len()), 2048), func(from, to int) {
-		buffer := blocks.Get().(*[]float64)
-		defer blocks.Put(buffer)
 		for _, e := range f {
-			size := (to - from) * e.Basis.Len()
-			*buffer = slices.Grow((*buffer)[:0], size)
-			values := mat.NewDense(to-from, e.Basis.Len(), (*buffer)[:size])
+			values := blas.Borrow(to-from, e.Basis.Len())
 			e.Basis.Fill(values, blas.Rows(x, from, to))
 			blas.AddProduct(blas.Rows(dst, from, to), 1, values, e.Coefficients)
+			blas.Return(values)
 		}
 	})
 	return dst

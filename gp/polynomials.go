@@ -15,9 +15,13 @@ import (
 type Polynomials struct {
 	bases []measure.Base
 	terms []monomial
-	// Axis a's polynomials of degree 1, 2, … stand at start[a], start[a]+1, … of a table.
-	start []int
+	// A table at each point holds 1, then axis a's polynomials of degree 1, 2, … from
+	// start[a] on, then the products of two earlier entries that terms build on.
+	start         []int
+	shared, final []pair // the entries whose products are those, and the terms
 }
+
+type pair struct{ a, b int32 }
 
 // A monomial lists the axes of one product, in order, with their degrees.
 type monomial []power
@@ -31,8 +35,23 @@ func newPolynomials(bases []measure.Base, terms []monomial) *Polynomials {
 			p.start[f.axis+1] = max(p.start[f.axis+1], f.degree)
 		}
 	}
+	p.start[0] = 1
 	for a := range bases {
 		p.start[a+1] += p.start[a]
+	}
+	places := map[pair]int32{}
+	for _, term := range terms {
+		var product pair
+		for _, f := range term {
+			if product.a != 0 {
+				if places[product] == 0 {
+					places[product], p.shared = int32(p.start[len(bases)]+len(p.shared)), append(p.shared, product)
+				}
+				product.b = places[product]
+			}
+			product = pair{product.b, int32(p.start[f.axis] + f.degree - 1)}
+		}
+		p.final = append(p.final, product)
 	}
 	return p
 }
@@ -101,26 +120,28 @@ func orthonormal(dst []float64, base measure.Base, x float64) {
 	r := &recurrences[base]
 	previous, current := 0.0, 1.0
 	for k := range dst {
-		previous, current = current, (x*current-r[k].b*previous)*r[k+1].inverse
+		previous, current = current, (x*r[k+1].inverse)*current-(r[k].b*r[k+1].inverse)*previous
 		dst[k] = current
 	}
 }
 
 // Fill implements Basis.
 func (p *Polynomials) Fill(dst, x *mat.Dense) {
-	table, axes := make([]float64, p.start[len(p.bases)]), p.Axes()
+	table, axes := make([]float64, p.start[len(p.bases)]+len(p.shared)), p.Axes()
+	table[0] = 1
+	multiply := func(dst []float64, pairs []pair) {
+		dst = dst[:len(pairs)]
+		for j, entries := range pairs {
+			dst[j] = table[entries.a] * table[entries.b]
+		}
+	}
 	for i := range x.RawMatrix().Rows {
-		point, out := x.RawRowView(i), dst.RawRowView(i)
+		point := x.RawRowView(i)
 		for _, a := range axes {
 			orthonormal(table[p.start[a]:p.start[a+1]], p.bases[a], point[a])
 		}
-		for j, term := range p.terms {
-			product := 1.0
-			for _, f := range term {
-				product *= table[p.start[f.axis]+f.degree-1]
-			}
-			out[j] = product
-		}
+		multiply(table[p.start[len(p.bases)]:], p.shared)
+		multiply(dst.RawRowView(i), p.final)
 	}
 }
 

@@ -45,13 +45,18 @@ const trendWork = 1 << 30
 // charges for polynomials that are large where the sample has no points.
 func SelectTrend(ctx context.Context, x *mat.Dense, y, weights []float64, bases []measure.Base, options TrendOptions) (*Trend, error) {
 	n := len(y)
+	limit := min(2*n/5, int(math.Sqrt(trendWork/float64(n))), cmp.Or(options.MaxTerms, n))
 	p := newPursuit(x, y, weights, bases)
+	// Fresh memory costs as much as the arithmetic does, so these two are reused.
+	q, parents := blas.Borrow(limit+1+len(options.Start), n), blas.Borrow(limit+1+len(options.Start)+len(p.parents), n)
+	defer blas.Return(q)
+	defer blas.Return(parents)
+	p.q, p.parentValues = q.RawMatrix().Data[:0], append(parents.RawMatrix().Data[:0], p.parentValues...)
 	p.add([]monomial{nil}, 1, 0)
 	floor := max(1e-24*p.misfit(), 1e-30*y[0]*y[0])
 	for _, axis := range options.Start {
 		p.add([]monomial{{{axis, 1}}}, 1, 0)
 	}
-	limit := min(2*n/5, int(math.Sqrt(trendWork/float64(n))), cmp.Or(options.MaxTerms, n))
 	bestSize, bestScore, bestHeldOut := len(p.terms), p.score(), p.heldOut()
 	for misses := 0; misses < 5 && len(p.terms) < limit && p.misfit() > floor; {
 		if err := ctx.Err(); err != nil {
@@ -71,7 +76,7 @@ func SelectTrend(ctx context.Context, x *mat.Dense, y, weights []float64, bases 
 	}
 	return &Trend{
 		Basis: newPolynomials(bases, p.terms[:bestSize]), HeldOut: bestHeldOut,
-		roots: p.roots, q: p.q[:bestSize*n], mixes: p.mixes[:bestSize],
+		roots: p.roots, q: append(blas.NewLarge(bestSize, n).RawMatrix().Data[:0], p.q[:bestSize*n]...), mixes: p.mixes[:bestSize],
 	}, nil
 }
 
@@ -140,7 +145,8 @@ func (p *pursuit) add(proposals []monomial, count int, threshold float64) (kept 
 		return 0
 	}
 	n := len(p.roots)
-	block, floors := mat.NewDense(len(proposals), n, nil), make([]float64, len(proposals))
+	block, floors := blas.Borrow(len(proposals), n), make([]float64, len(proposals))
+	defer blas.Return(block)
 	for j, term := range proposals {
 		v := p.values(block.RawRowView(j), term)
 		floors[j] = 1e-12 * floats.Dot(v, v) // less than this is rounding
@@ -197,14 +203,27 @@ func (p *pursuit) orthogonalise(block *mat.Dense) [][]float64 {
 	if count == 0 {
 		return overlaps
 	}
-	q, step, total := mat.NewDense(count, n, p.q).RawMatrix(), mat.NewDense(rows, count, nil), mat.NewDense(rows, count, nil)
-	for range 2 { // Gram–Schmidt needs a second pass to reach rounding
-		blas64.Gemm(gonum.NoTrans, gonum.Trans, 1, block.RawMatrix(), q, 0, step.RawMatrix())
-		blas64.Gemm(gonum.NoTrans, gonum.NoTrans, -1, step.RawMatrix(), q, 1, block.RawMatrix())
-		total.Add(total, step)
+	q := mat.NewDense(count, n, p.q).RawMatrix()
+	remove := func(block *mat.Dense) *mat.Dense {
+		parts := mat.NewDense(block.RawMatrix().Rows, count, nil)
+		blas64.Gemm(gonum.NoTrans, gonum.Trans, 1, block.RawMatrix(), q, 0, parts.RawMatrix())
+		blas64.Gemm(gonum.NoTrans, gonum.NoTrans, -1, parts.RawMatrix(), q, 1, block.RawMatrix())
+		return parts
 	}
-	for j := range overlaps {
-		overlaps[j] = slices.Clone(total.RawRowView(j))
+	// Gram–Schmidt needs a second pass to reach rounding, where the first took most of a row.
+	var again []int
+	for j, parts := 0, remove(block); j < rows; j++ {
+		if overlaps[j] = mat.Row(nil, j, parts); floats.Dot(overlaps[j], overlaps[j]) > floats.Dot(block.RawRowView(j), block.RawRowView(j)) {
+			again = append(again, j)
+		}
+	}
+	if again != nil {
+		rest := blas.Pick(block, again)
+		parts := remove(rest)
+		for k, j := range again {
+			block.SetRow(j, rest.RawRowView(k))
+			floats.Add(overlaps[j], parts.RawRowView(k))
+		}
 	}
 	return overlaps
 }

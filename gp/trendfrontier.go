@@ -29,6 +29,7 @@ type frontier struct {
 	parentSizes  []float64
 	isParent     map[string]bool
 	chosen       map[string]bool
+	sizes        map[string]float64 // of terms that have been proposed
 }
 
 // seededProducts bounds the work spent on parents that were never chosen.
@@ -39,7 +40,7 @@ func newFrontier(x *mat.Dense, scale []float64, bases []measure.Base) frontier {
 	dim := len(bases)
 	f := frontier{
 		x: x, scale: scale, bases: bases, axisValues: make([][][]float64, dim),
-		lowDegrees: mat.NewDense(2*dim, len(scale), nil), isParent: map[string]bool{}, chosen: map[string]bool{},
+		lowDegrees: mat.NewDense(2*dim, len(scale), nil), isParent: map[string]bool{}, chosen: map[string]bool{}, sizes: map[string]float64{},
 	}
 	for a := range dim {
 		f.lowDegrees.SetRow(2*a, f.factor(power{a, 1}))
@@ -80,12 +81,21 @@ func (f *frontier) values(dst []float64, term monomial) []float64 {
 	return dst
 }
 
+// overlap is the dot product of v with term at the points.
+func (f *frontier) overlap(term monomial, v, scratch []float64) float64 {
+	for ; len(term) > 1; term = term[1:] {
+		v = floats.MulTo(scratch, v, f.factor(term[0]))
+	}
+	return floats.Dot(v, f.factor(term[0]))
+}
+
 func (f *frontier) addParent(term monomial) {
 	if key := term.key(); !f.isParent[key] {
 		f.isParent[key] = true
 		f.parents = append(f.parents, term)
-		values := f.values(make([]float64, len(f.scale)), term)
-		f.parentValues, f.parentSizes = append(f.parentValues, values...), append(f.parentSizes, math.Sqrt(floats.Dot(values, values)))
+		f.parentValues = append(f.parentValues, f.scale...)
+		values := f.values(f.parentValues[len(f.parentValues)-len(f.scale):], term)
+		f.parentSizes = append(f.parentSizes, math.Sqrt(floats.Dot(values, values)))
 	}
 }
 
@@ -113,7 +123,7 @@ func (f *frontier) best(count int, residual []float64) (terms []monomial, consid
 	blas64.Gemm(gonum.NoTrans, gonum.Trans, 1, mat.NewDense(len(f.parents), n, f.parentValues).RawMatrix(), tilted.RawMatrix(), 0, overlaps.RawMatrix())
 
 	var proposals []proposal
-	scored, scratch := map[string]bool{}, make([]float64, n)
+	scored, scratch, scaled := map[string]bool{}, make([]float64, n), floats.MulTo(make([]float64, n), residual, f.scale)
 	for i, parent := range f.parents {
 		// Where the sample has heavier tails than bases, a polynomial can be large on it.
 		size := max(1, f.parentSizes[i])
@@ -128,9 +138,10 @@ func (f *frontier) best(count int, residual []float64) (terms []monomial, consid
 				term := parent.with(power{p.axis, degree})
 				if key := term.key(); !f.chosen[key] && !scored[key] {
 					scored[key] = true
-					f.values(scratch, term)
-					strength := math.Abs(floats.Dot(scratch, residual)) / max(1, math.Sqrt(floats.Dot(scratch, scratch)))
-					proposals = append(proposals, proposal{i, power{p.axis, degree}, strength})
+					if f.sizes[key] == 0 {
+						f.sizes[key] = max(1, math.Sqrt(floats.Dot(f.values(scratch, term), scratch)))
+					}
+					proposals = append(proposals, proposal{i, power{p.axis, degree}, math.Abs(f.overlap(term, scaled, scratch)) / f.sizes[key]})
 				}
 			}
 		}

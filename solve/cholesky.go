@@ -77,10 +77,10 @@ func (c *Cholesky) Factor(ctx context.Context, assemble func(k *mat.SymDense), d
 func (c *Cholesky) reserve(n, side int) {
 	// Strides near a multiple of 4 KB would map a column onto one cache set.
 	stride := (side+7)/8*8 | 8
-	c.u = blas64.Triangular{
-		Uplo: gonum.Upper, Diag: gonum.NonUnit, N: n, Stride: stride,
-		Data: slices.Grow(c.u.Data[:0], stride*stride)[:stride*stride],
+	if cap(c.u.Data) < stride*stride {
+		c.u.Data = blas.NewLarge(stride, stride).RawMatrix().Data
 	}
+	c.u = blas64.Triangular{Uplo: gonum.Upper, Diag: gonum.NonUnit, N: n, Stride: stride, Data: c.u.Data[:stride*stride]}
 }
 
 // WithContext implements Interruptible. Only InverseDiagonal is long enough to need it.

@@ -29,8 +29,11 @@ type Trend struct {
 
 // TrendOptions steers SelectTrend. The zero value suits most uses.
 type TrendOptions struct {
-	Start    []int // axes whose linear terms are kept whatever they explain
-	MaxTerms int   // if set, a further bound on the number of polynomials
+	Start []int // axes whose linear terms are kept whatever they explain
+	// Pairs first tries every product of two of those axes. Where axes are close to
+	// collinear, a short list of them can miss the right ones.
+	Pairs    bool
+	MaxTerms int // if set, a further bound on the number of polynomials
 }
 
 // trendWork bounds n·terms², and with it the time that SelectTrend takes.
@@ -56,6 +59,15 @@ func SelectTrend(ctx context.Context, x *mat.Dense, y, weights []float64, bases 
 	floor := max(1e-24*p.misfit(), 1e-30*y[0]*y[0])
 	for _, axis := range options.Start {
 		p.add([]monomial{{{axis, 1}}}, 1, 0)
+	}
+	if options.Pairs {
+		var pairs []monomial
+		for i, a := range options.Start {
+			for _, b := range options.Start[:i] {
+				pairs = append(pairs, monomial{{a, 1}}.with(power{b, 1}))
+			}
+		}
+		p.add(pairs, min(len(pairs), limit/2-len(p.terms)), 4)
 	}
 	bestSize, bestScore, bestHeldOut := len(p.terms), p.score(), p.heldOut()
 	for misses := 0; misses < 5 && len(p.terms) < limit && p.misfit() > floor; {

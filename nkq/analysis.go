@@ -84,7 +84,7 @@ func (a *analysis) damp(slopes, residuals *mat.Dense) {
 				excess = max(excess, math.Abs(slopes.At(i, k)*residuals.At(i, k))/limit)
 			}
 		}
-		floats.Scale((1+math.Log(excess))/excess, slopes.RawRowView(i))
+		floats.Scale((1+min(math.Log(excess), 4))/excess, slopes.RawRowView(i))
 	}
 }
 

@@ -23,8 +23,8 @@ type boundary interface {
 	margins(x *mat.Dense) []float64
 	// freedom is the number of parameters that the points had to fix.
 	freedom() int
-	// supports lists the rows of x that hold the boundary in place.
-	supports(x *mat.Dense) []int
+	// supports lists the rows of x that hold the boundary in place, or depth times as many.
+	supports(x *mat.Dense, depth int) []int
 	// refit is the separator that finds the best boundary of the same form.
 	refit(ctx context.Context, x *mat.Dense, class []bool) boundary
 }
@@ -62,20 +62,19 @@ func (b box) margins(x *mat.Dense) []float64 {
 	return margins
 }
 
-// supports are each face's nearest point on either side, among those that no other face shuts out.
-func (b box) supports(x *mat.Dense) (rows []int) {
+// supports are each face's nearest points on either side, among those that no other face shuts out.
+func (b box) supports(x *mat.Dense, depth int) (rows []int) {
+	margins := make([]float64, x.RawMatrix().Rows)
 	for _, f := range b.faces {
-		nearest, distances := [2]int{}, [2]float64{math.Inf(1), math.Inf(1)}
-		for i := range x.RawMatrix().Rows {
-			margin, side := f.margin(x.RawRowView(i)), 0
-			if margin < 0 {
-				side = 1
-			}
-			if math.Abs(margin) < distances[side] && !b.othersShutOut(f, x.RawRowView(i)) {
-				nearest[side], distances[side] = i, math.Abs(margin)
+		for i := range margins {
+			margins[i] = f.margin(x.RawRowView(i))
+		}
+		left := map[bool]int{false: depth, true: depth}
+		for _, i := range nearestZero(margins) {
+			if inside := margins[i] > 0; left[inside] > 0 && !b.othersShutOut(f, x.RawRowView(i)) {
+				rows, left[inside] = append(rows, i), left[inside]-1
 			}
 		}
-		rows = append(rows, nearest[:]...)
 	}
 	return rows
 }
@@ -161,7 +160,9 @@ func (q surface) margins(x *mat.Dense) []float64 {
 	return gp.Function{{Basis: q.basis, Coefficients: blas.Column(q.coefficients)}}.At(x).RawMatrix().Data
 }
 
-func (q surface) supports(x *mat.Dense) []int { return nearestZero(q.margins(x))[:q.freedom()+1] }
+func (q surface) supports(x *mat.Dense, depth int) []int {
+	return nearestZero(q.margins(x))[:depth*(q.freedom()+1)]
+}
 
 // nearestZero returns the places of the margins, the smallest in size first.
 func nearestZero(margins []float64) []int {

@@ -63,7 +63,7 @@ func (c *candidate) String() string {
 
 func polynomialCandidate(ctx context.Context, v *view, points int) (*candidate, error) {
 	n := min(points, len(v.rows))
-	trend, err := gp.SelectTrend(ctx, blas.Rows(v.x, 0, n), v.latent[:n], v.weights[:n], v.bases, gp.TrendOptions{Start: v.startingAxes()})
+	trend, err := gp.SelectTrend(ctx, blas.Rows(v.x, 0, n), v.latent[:n], v.weights[:n], v.bases, gp.TrendOptions{Start: v.startingAxes(), Pairs: v.chart.logged()})
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, slopes
 	}
 	if distinct := discreteLevels(joint, s.theta); distinct > 0 && !slices.ContainsFunc(inner.parts, func(p part) bool { return p.reads(true) }) {
 		j.unfitted = newUnfitted(j, inner, total/(4*distinct), true)
-	} else if !s.flat && s.effect(fitted.HeldOut) > max(4*s.effect(s.noise)+missedShare/10, s.ownError()*float64(outer)) {
+	} else if !s.flat && s.effect(fitted.HeldOut) > max(4*s.effect(s.noise)+s.missable(), s.ownError()*float64(outer)) {
 		// Enough inner points that their noise, and so the bias, is as small a share.
 		count := 16
 		for ; 144*count*count < total; count *= 2 {
@@ -148,8 +148,17 @@ func (s outerSample) excessNoise(precision float64) float64 {
 }
 
 // missedShare is the share of the variance of the answer's terms that noise may add
-// in nested QMC on the emulator. That beats a fit to J which misses a tenth as much.
+// in nested QMC on the emulator.
 const missedShare = 1e-3
+
+// missable is the share that a fit to J may miss before that is the more accurate. A
+// Relative J also errs beyond its points, where no residual shows it.
+func (s outerSample) missable() float64 {
+	if s.Sensitivity != nil {
+		return missedShare / 100
+	}
+	return missedShare / 10
+}
 
 // readOuter makes c take θ as its values, where every axis is outer.
 func (c *chart) readOuter(joint *measure.Joint) {

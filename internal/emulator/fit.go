@@ -92,7 +92,7 @@ func Fit(ctx context.Context, s Sample, effort Effort, earlier *Emulator, seed u
 	err = blas.Try(ctx, outputs, func(k int) (err error) {
 		if j := s.carrierOf(k, tasks[k].y, alone); j >= 0 {
 			fits[k], err = tasks[k].carry(ctx, s, alone[k], &carrier{alone[j].part, j}, alone[j])
-		} else if tasks[k].effort.Creases && (!alone[k].settled || len(alone[k].local.bands) > 1) {
+		} else if tasks[k].effort.Creases && (!alone[k].settled || len(alone[k].chart.creases) > 1) {
 			fits[k], err = tasks[k].behindGate(ctx, s, alone[k])
 		}
 		return err

@@ -122,7 +122,7 @@ func (g *Gate) jumps(y *mat.Dense) bool {
 	nearest := inside[:3]
 	if b, ok := g.edge.(box); ok && len(b.faces) > 1 { // some faces may be kinks
 		nearest = inside[:max(3, min(len(inside)/30, 6*len(b.faces)))]
-		nearest = append(b.supports(g.x), nearest...)
+		nearest = append(b.supports(g.x, 1), nearest...)
 	}
 	var sizes []float64
 	for _, i := range inside {

@@ -32,7 +32,8 @@ func (t task) behindGate(ctx context.Context, s Sample, alone fitted) (fitted, e
 	if err != nil {
 		return f, err
 	}
-	supports := g.edge.supports(g.x)
+	const depth = 4
+	supports := g.edge.supports(g.x, depth)
 	flipped, insideHeldOut := f.at(blas.Pick(s.Base, supports), pickRows(s.Values, supports)), f.heldOut
 	margins := g.edge.margins(g.x)
 	f.gate, f.local.gateReach = g, math.Abs(margins[nearestZero(margins)[3*g.Freedom()+3]])
@@ -44,18 +45,21 @@ func (t task) behindGate(ctx context.Context, s Sample, alone fitted) (fitted, e
 		}
 	}
 	// As in doubtJumps, without a support the edge might have passed that point by.
-	score := t.score(f.heldOut)
+	// Sharing that doubt among its neighbours averages the slopes that it meets.
+	inner := t.score(f.heldOut)
 	for k, i := range supports {
-		f.heldOut[i] = t.y[i] - flipped[k]
 		if g.Open[i] {
-			f.heldOut[i] = t.y[i] - g.Closed[0]
+			flipped[k] = g.Closed[0]
 		}
-		score += t.importance[i] * f.heldOut[i] * f.heldOut[i] / 9
+		f.heldOut[i] = (t.y[i] - flipped[k]) / math.Sqrt(depth)
 	}
-	if score *= 2; alone.local.bands != nil { // products of jumps can match every point, and still miss a corner
-		score /= 8
+	score, creaseFreedom := inner+(t.score(f.heldOut)-inner)/9, 0
+	for _, c := range alone.chart.creases {
+		creaseFreedom += c.freedom()
 	}
-	if alone.innerStandings = f.standings; !(score < alone.score) {
+	// Products of creases can match every point, and hide how little fixes them.
+	simpler := g.Freedom() <= creaseFreedom && inner <= 4*alone.score+integrationNoise*t.score(t.y)
+	if alone.innerStandings = f.standings; !simpler && !(2*score < alone.score) {
 		return alone, nil
 	}
 	f.standings, f.innerStandings = alone.standings, f.standings

@@ -53,9 +53,12 @@ func links(y []float64, bound bool) []link {
 	// An output that underflows to zero is still a positive one.
 	zeros, _ := slices.BinarySearch(sorted, smallestPositive)
 	if sign := math.Copysign(1, least+most); most < 0 || least > 0 || least == 0 && zeros < n/2 && sorted[zeros] < 1e-100 {
-		// Beyond the data, a fitted logarithm may rise as far again as it has from the median.
-		top, middle := math.Log(max(most, -least)), math.Log(math.Abs(sorted[n/2]))
-		found = append(found, link{logarithm, math.Inf(-1), top + min(top-middle, 12) + 1, sign, math.Log(math.Abs(floats.Sum(y)) / float64(n)), 0})
+		// Beyond the data, a fitted logarithm may rise as far again as it has from the median, and fall thrice as far.
+		top, middle, bottom := math.Log(max(most, -least)), math.Log(math.Abs(sorted[n/2])), math.Log(max(least, -most))
+		found = append(found, link{
+			kind: logarithm, lo: bottom - 3*(middle-bottom) - 5, hi: top + min(top-middle, 12) + 1,
+			factor: sign, level: math.Log(math.Abs(floats.Sum(y)) / float64(n)),
+		})
 	}
 	cut := link{kind: clamped, lo: math.Inf(-1), hi: math.Inf(1)}
 	if sorted[min(2, n-1)] == least {

@@ -57,6 +57,11 @@ def window_mean(z: float) -> float:
     return (moment(1) / moment(0)) ** 2
 
 
+def lifetime_gain() -> float:
+    """A Lomax law's entropy, less an exponential's on average."""
+    return 1.5 - log(2) - (1 - float(special.digamma(2)))
+
+
 def values() -> dict[str, float]:
     return {
         "count-gain": count_gain(),
@@ -74,4 +79,5 @@ def values() -> dict[str, float]:
         "trial-value": float(sum(stats.betabinom.pmf(y, 15, 4, 6) * max(40 * (4 + y) - 400, 0) for y in range(16))),
         "posterior-spread": normal_mean(posterior_spread),
         "cost-ratio": normal_mean(lambda t: 2 * (2 * positive_part(t, 1) - t) / normal_mean(lambda x: float(special.expit(t + 2 * x)))),
+        "lifetime-gain": lifetime_gain(),
     }

@@ -128,6 +128,10 @@ def schedule() -> float:
     return area(lambda a: excess(a) * float(stats.triang.pdf(a, 2 / 7, 2, 7)), root(excess, 2, 9), 9)
 
 
+def knock_in(z: float) -> float:
+    return area(lambda w: call(1, exp(0.1 * z + 0.25 * w + 0.01125), 0.15) * pdf(w), -12, (log(0.8) - 0.1 * z) / 0.25) - 0.1
+
+
 def values() -> dict[str, float]:
     return {
         "digital": normal_excess(lambda z: 100 * cdf((log(100 / 105) - 0.065 + 0.2 * z) / 0.3) - 40),
@@ -174,4 +178,6 @@ def values() -> dict[str, float]:
         "schedule": schedule(),
         "franchise": normal_excess(lambda z: exp(0.4 * z + 0.25) * cdf((0.4 * z + 0.5 - log(2)) / sqrt(0.5)) - 0.8),
         "series": 1 - 2 * exp(-0.45) / 1.05**6 + exp(-0.9) / 1.1**6,
+        "both-fail": normal_mean(lambda z: sqrt(cdf(0.6 * z - 1) * cdf(0.3 * z - 0.5))),
+        "knock-in": cdf(root(knock_in, -8, 8)),
     }

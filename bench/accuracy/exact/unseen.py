@@ -1,10 +1,10 @@
 """Exact values of the problems in unseen/."""
 
-from math import atan, exp, gamma, log, sqrt, tanh
+from math import atan, exp, gamma, log, sin, sqrt, tanh
 
 import numpy as np
-from formulas import Function, area, call, cdf, normal_excess, normal_mean, pdf, root
-from scipy import stats
+from formulas import Function, area, call, cdf, normal_excess, normal_mean, pdf, positive_mean, root
+from scipy import special, stats
 
 
 def straddle() -> float:
@@ -44,6 +44,36 @@ def lorentz(centre: float, square: float) -> float:
     return (atan((1 - centre) / width) + atan(centre / width)) / width
 
 
+def certainty_equivalent(t: float) -> float:
+    z = (1 - t) / 0.7
+    return -log(exp(1.05**2 / 2 - 1.5 * t) * cdf(z + 1.05) + exp(-1.5) * cdf(-z)) / 1.5
+
+
+def epidemic(z: float) -> float:
+    return 1000 * normal_mean(lambda w: 1 / (1 + 50 * exp(-3 * exp(0.25 * z) - 0.5 * w))) - 350
+
+
+def laplace_evidence(y: float) -> float:
+    return 2 + float(np.logaddexp(-2 * y + special.log_ndtr(y - 2), 2 * y + special.log_ndtr(-y - 2)))
+
+
+def stock_out(mean: float) -> float:
+    stock, demand = np.arange(21), np.arange(150)
+    return sqrt(stats.binom.pmf(stock, 20, 0.8) @ np.maximum(demand - stock[:, None], 0) @ stats.poisson.pmf(demand, mean) + 0.1)
+
+
+def stop_loss() -> float:
+    def excess(shape: float) -> float:
+        return float(shape * special.gammaincc(shape + 1, 5) - 5 * special.gammaincc(shape, 5)) - 0.5
+
+    return area(excess, root(excess, 2, 6), 6) / 4
+
+
+def tiered_price(z: float) -> float:
+    level = 3 + 0.3 * z
+    return 3 * exp(level + 0.08) * (1 - 0.2 * cdf((level + 0.16 - log(25)) / 0.4)) - 60
+
+
 def values() -> dict[str, float]:
     def fading(i: int) -> float:
         return normal_mean(lambda z: sqrt(max(1 + tanh(z) / i**2, 0)))
@@ -60,4 +90,17 @@ def values() -> dict[str, float]:
         "lorentz-peak": area(lambda c: log(lorentz(c, 0.002) * lorentz(0.4, 0.05)), 0.2, 0.8) / 0.6,
         "far-tail": cdf(2 * pdf(0) + gamma(1 + 1 / 1.5) - 4.8),
         "spread-option": normal_excess(lambda z: 100 * call(exp(0.2 * z), 1, sqrt(0.13 - 0.048)) - 10),
+        "certainty-equivalent": normal_mean(certainty_equivalent),
+        "correlated-drugs": exp(0.13) - 0.6 + positive_mean(lambda z: exp(0.3 * z) + 0.1 - exp(0.11 + 0.2 * z)),
+        "cubes": (3.2**2 + 8 * (1 / 4 - 0.16)) / 4.5**2,
+        "epidemic": normal_excess(epidemic),
+        "heavy-market": float(stats.t.sf(2.7 / 0.8, 3)),
+        "laplace-evidence": normal_mean(laplace_evidence),
+        "line-gain": log((1 + 3 / 0.16) * (1 + 2 / 0.16)) / 2,
+        "norm-of-six": call(sqrt(2) * gamma(3.5) / 2 * exp(0.045), 2.5, 0.3),
+        "sine-evidence": area(lambda y: log(area(lambda x: exp(-8 * (y - sin(x)) ** 2), 0, 6) / 6), -1.2, 1.2) / 2.4,
+        "stock-out": area(stock_out, 5, 25) / 20,
+        "stop-loss": stop_loss(),
+        "test-value": call(exp(1 / 8), exp(0.045), sqrt(2) / 4),
+        "tiered-price": normal_excess(tiered_price),
     }

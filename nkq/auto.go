@@ -133,16 +133,17 @@ func (r *run) secondBatch(ctx context.Context, stream *sobolStream, survey *anal
 // mostWork is about half a minute of one core.
 const mostWork = 1 << 36
 
-// polish concludes and, under a tolerance that only the emulator's integration
-// stands in the way of, integrates harder: that costs no evaluations.
+// polish concludes and, under a tolerance that only the emulator's integration stands
+// in the way of, integrates harder for as long as that helps: it costs no evaluations.
 func (r *run) polish(ctx context.Context, a *analysis, work int) (Result, error) {
-	for {
+	for before := math.Inf(1); ; {
 		result, err := r.conclude(ctx, a, work, undefinedLimit)
-		if err != nil || !r.Tolerance.IsSet() || r.met(result) || work >= mostWork || result.Interval == nil ||
-			8*a.correction.HalfWidth() > min(result.Interval.HalfWidth(), 4*r.Tolerance.At(result.Estimate)) {
+		halfWidth := result.Interval.HalfWidth()
+		if err != nil || !r.Tolerance.IsSet() || r.met(result) || work >= mostWork || !(1.3*halfWidth < before) ||
+			8*a.correction.HalfWidth() > min(halfWidth, 4*r.Tolerance.At(result.Estimate)) {
 			return result, err
 		}
-		work *= 8
+		before, work = halfWidth, 8*work
 		if a.j, err = a.emulator.Conditional(ctx, r.joint, a.stage.slopes, work, points.Split(r.Seed, pathStream)); err != nil {
 			return Result{}, err
 		}

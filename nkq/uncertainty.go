@@ -52,33 +52,38 @@ func (u uncertainty) halfWidth() float64 {
 	return emulator.StudentFactor(emulator.Paths)*u.spread + math.Abs(u.bias)
 }
 
-// noiseBias measures the bias that f's curvature makes of noise in j.
+// noiseBias measures the bias that noise in j brings to the statistic, through f's
+// curvature or by lengthening the tail.
 func (o outerStage) noiseBias(j emulator.Function, fence *fence, nodes emulator.Probe) uncertainty {
-	const count = 256
+	const count, blocks = 512, 4
 	theta := blas.Rows(nodes.Values, 0, count)
 	y := emulator.Replicates(j, blas.Rows(nodes.Base, 0, count), theta)
 	if y == nil {
 		return uncertainty{}
 	}
 	mean := emulator.PathBlock(y, 0)
-	values, terms := o.apply(mean, theta), make([]float64, count)
+	values, biases := o.apply(mean, theta), make([]float64, blocks)
 	for b := range emulator.Paths {
-		for i, v := range o.applyShifted(values, mean, emulator.PathBlock(y, 1+b), theta, 1) {
-			if !fence.beyond(v) && !fence.beyond(values[i]) {
-				terms[i] += v - values[i]
+		noisy := o.applyShifted(values, mean, emulator.PathBlock(y, 1+b), theta, 1)
+		for i, v := range noisy {
+			if fence.beyond(v) || fence.beyond(values[i]) {
+				noisy[i] = values[i]
 			}
 		}
+		for k := range biases {
+			from, to := k*count/blocks, (k+1)*count/blocks
+			of := func(v []float64) float64 { return o.statistic.of(definedOnly(v[from:to], nodes.Weights[from:to])) }
+			biases[k] += (of(noisy) - of(values)) / (emulator.Paths - 1)
+		}
 	}
-	floats.Scale(1./(emulator.Paths-1), terms)
-	terms, weights := definedOnly(terms, nodes.Weights[:count])
-	shares := normalised(weights)
-	bias := floats.Dot(terms, shares)
-	floats.AddConst(-bias, terms)
-	floats.Mul(terms, shares)
+	bias, scatter := moments.Spread(biases, nil)
 	// The mean of the replicates has a bias too, which need not be a sixteenth of theirs.
-	u := uncertainty{math.Hypot(floats.Norm(terms, 2), bias/8), bias}
-	if o.statistic != (Statistic{}) || !(math.Abs(bias) > 2*u.spread) {
-		return uncertainty{spread: min(math.Abs(bias), u.spread)}
+	spread := math.Hypot(scatter/math.Sqrt(blocks-1), bias/4)
+	if o.statistic != (Statistic{}) { // in a flat tail it falls only as the noise does
+		return uncertainty{math.Hypot(spread, bias), bias}
 	}
-	return u
+	if !(math.Abs(bias) > 1.5*spread) { // removing it would add as much error
+		return uncertainty{spread: min(math.Abs(bias), spread)}
+	}
+	return uncertainty{spread, bias}
 }

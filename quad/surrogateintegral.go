@@ -76,18 +76,20 @@ func (s *surrogate) sampleWithin(ctx context.Context, at func(base, variables *m
 
 // sampleFreely integrates a method of an emulator on twice as many points each time, until that is enough.
 func (s *surrogate) sampleFreely(ctx context.Context, at func(base, values *mat.Dense) *mat.Dense, enough func(*scrambles) bool) (estimate, error) {
-	free := &scrambles{bases: s.bases, count: 8, width: s.sample.Y.RawMatrix().Cols, seed: points.Split(s.seed, freeStream), spread: emulator.FreeSpreadFor(len(s.bases))}
-	for {
-		switch err := free.extend(ctx, max(512, 2*free.length), s.onBase(ctx, at)); {
-		case err != nil && free.spread.Free: // far in the tails, a conditional distribution may get an impossible argument
-			free = &scrambles{bases: free.bases, count: free.count, width: free.width, seed: free.seed}
-		case err != nil:
-			return estimate{}, err
-		case enough(free):
-			// The scrambles' errors are skewed, so Student's interval alone covers about 90%.
-			e := free.estimate()
-			e.errors.Scale(1.5, e.errors)
-			return newEstimate(e.means, e.errors), nil
+	var free *scrambles
+	err := emulator.FreeSpreadFor(len(s.bases)).OrNone(func(spread emulator.Spread) error {
+		free = &scrambles{bases: s.bases, count: 8, width: s.sample.Y.RawMatrix().Cols, seed: points.Split(s.seed, freeStream), spread: spread}
+		for {
+			if err := free.extend(ctx, max(512, 2*free.length), s.onBase(ctx, at)); err != nil || enough(free) {
+				return err
+			}
 		}
+	})
+	if err != nil {
+		return estimate{}, err
 	}
+	// The scrambles' errors are skewed, so Student's interval alone covers about 90%.
+	e := free.estimate()
+	e.errors.Scale(1.5, e.errors)
+	return newEstimate(e.means, e.errors), nil
 }

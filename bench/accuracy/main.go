@@ -1,7 +1,7 @@
 // Command accuracy measures error, coverage and time on folders of model files
 // whose exact values stand in reference.json.
 //
-//	go run ./bench/accuracy -budget 1024 examples bench/accuracy/tuning bench/accuracy/unseen
+//	go run ./bench/accuracy -budget 1024 examples bench/accuracy/tuning bench/accuracy/likelihoods bench/accuracy/unseen
 //
 // Gain is the error of nested QMC at its best split over ours, capped at 1,000.
 // Width is the median half-width of the interval over our error.

@@ -235,6 +235,9 @@ func TestSimulatorModel(t *testing.T) {
 
 func TestFingerprint(t *testing.T) {
 	original := mustParse(t, decision).Simulated().Definition
+	if original != "2b84e4d3e169d560ae2d983c83616bab01c597e79d9cc259fae7c1a829f97927" {
+		t.Errorf("the fingerprint is now %s, so stored journals would be refused", original)
+	}
 	for _, c := range []struct {
 		old, new string
 		same     bool

@@ -3,6 +3,7 @@ package journal
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -121,4 +122,11 @@ func TestJournalInUseIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	extend(t, path, 0)
+}
+
+func Example() {
+	j := InMemory(header)
+	err := j.AddResults(Results{IDs: []ID{{1}}, Outputs: [][]float64{{2.5}}})
+	fmt.Println(j.Outputs(ID{1}), j.Knows(ID{2}), err)
+	// Output: [2.5] false <nil>
 }

@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"fmt"
 	"reflect"
 	"testing"
 	"time"
@@ -39,4 +40,9 @@ func TestCheckOptions(t *testing.T) {
 			t.Errorf("%q: got %v", option, err)
 		}
 	}
+}
+
+func ExampleCheckOptions() {
+	fmt.Println(CheckOptions([]string{"--mem=4G", "--array=1-9"}))
+	// Output: nestquad manages its jobs itself, so it cannot pass --array to sbatch
 }

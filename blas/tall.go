@@ -102,8 +102,9 @@ func Upper(m *mat.Dense) blas64.Symmetric {
 // AddColumnDots adds to dst[j] alpha times the dot product of column j of a with that of b.
 func AddColumnDots(dst []float64, alpha float64, a, b *mat.Dense) {
 	for i := range a.RawMatrix().Rows {
-		other := b.RawRowView(i)
-		for j, v := range a.RawRowView(i) {
+		row := a.RawRowView(i)
+		other, dst := b.RawRowView(i)[:len(row)], dst[:len(row)]
+		for j, v := range row {
 			dst[j] += alpha * v * other[j]
 		}
 	}

@@ -261,6 +261,12 @@ func (d *Design) project(ctx context.Context, x *mat.Dense) *Projection {
 	return p
 }
 
+// Release lets later projections reuse p's storage, after which p must not be used. It is optional.
+func (p *Projection) Release() {
+	blas.Return(p.explained.left)
+	p.explained = halves{}
+}
+
 // Variances returns the posterior variance at each point, at unit amplitude and without noise.
 func (p *Projection) Variances() []float64 {
 	variances := make([]float64, p.points.RawMatrix().Rows)

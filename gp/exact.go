@@ -109,7 +109,7 @@ func (e *exact) trendGap(trend *mat.Dense, kernel halves) *mat.Dense {
 }
 
 func (e *exact) project(ctx context.Context, x *mat.Dense) (explained halves, gap *mat.Dense) {
-	explained = e.within(ctx).split(kernels.Cross(e.basis.kernel, e.basis.centres, x))
+	explained = e.within(ctx).split(kernels.CrossTo(blas.Borrow(e.basis.Len(), x.RawMatrix().Rows), e.basis.kernel, e.basis.centres, x))
 	if e.trend != nil {
 		gap = e.trendGap(mat.DenseCopyOf(evaluate(e.trend, x).T()), explained)
 	}

@@ -78,7 +78,9 @@ func (p *Posterior) Variance(ctx context.Context, x *mat.Dense) (*mat.Dense, err
 	variance := mat.NewDense(n, len(p.Amplitudes), nil)
 	err := blas.Try(ctx, (n+rows-1)/rows, func(block int) error {
 		from := block * rows
-		for i, v := range p.Design.project(ctx, blas.Rows(x, from, min(n, from+rows))).Variances() {
+		projection := p.Design.project(ctx, blas.Rows(x, from, min(n, from+rows)))
+		defer projection.Release()
+		for i, v := range projection.Variances() {
 			floats.ScaleTo(variance.RawRowView(from+i), v, p.Amplitudes)
 		}
 		return ctx.Err()

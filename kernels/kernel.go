@@ -77,8 +77,13 @@ func Gram(dst *mat.SymDense, k Kernel, x *mat.Dense) {
 
 // Cross returns the matrix k(x_i, y_j).
 func Cross(k Kernel, x, y *mat.Dense) *mat.Dense {
-	rows, cols := x.RawMatrix().Rows, y.RawMatrix().Rows
-	dst, sections := mat.NewDense(rows, cols, nil), k.Sections(y)
+	return CrossTo(mat.NewDense(x.RawMatrix().Rows, y.RawMatrix().Rows, nil), k, x, y)
+}
+
+// CrossTo is Cross in dst, which it returns.
+func CrossTo(dst *mat.Dense, k Kernel, x, y *mat.Dense) *mat.Dense {
+	rows, cols := dst.Dims()
+	sections := k.Sections(y)
 	blas.Tiles(rows, tileRows(cols), func(from, to int) {
 		sections(blas.Rows(dst, from, to), blas.Rows(x, from, to), 0)
 	})

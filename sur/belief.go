@@ -89,11 +89,13 @@ func (b *Belief) floor() float64 {
 // candidateTile keeps a block of candidates in the second-level cache.
 const candidateTile = 256
 
-// apply returns score at each row of x.
+// apply returns score at each row of x. score must not keep its Field.
 func (b *Belief) apply(score func(*Field) []float64, x *mat.Dense) []float64 {
 	scores := make([]float64, x.RawMatrix().Rows)
 	blas.Tiles(len(scores), candidateTile, func(from, to int) {
-		copy(scores[from:], score(b.marginals(blas.Rows(x, from, to))))
+		candidates := b.marginals(blas.Rows(x, from, to))
+		defer candidates.projection.Release()
+		copy(scores[from:], score(candidates))
 	})
 	return scores
 }

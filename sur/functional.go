@@ -24,7 +24,7 @@ type Criterion interface {
 }
 
 // A GainFunc returns, for each candidate, H − E[H after one observation there].
-// It is safe for concurrent use.
+// It is safe for concurrent use, and must not keep candidates.
 type GainFunc func(candidates *Field) []float64
 
 // Gains returns the expected fall in h, over sites, from one observation at each

@@ -176,8 +176,22 @@ func (t task) fit(ctx context.Context, s Sample) (fitted, error) {
 	}
 	w := t.entries[0]
 	paths, err := w.withPaths(t.y, t.inherited, t.seed)
-	return fitted{part{
+	if err != nil {
+		return fitted{}, err
+	}
+	f := fitted{part{
 		chart: w.view.chart, link: w.link, mean: w.mean, paths: paths, wary: w.wary() && (!t.last || t.handicap == 0),
 		description: w.String(), points: len(w.latentHeldOut), standings: t.standings(), local: w.localError(),
-	}, w.residuals, w.heldOut, w.score, t.settled()}, err
+	}, w.residuals, w.heldOut, w.score, t.settled()}
+	if f.wary { // the race had no paths to restrain it by
+		floats.SubTo(f.residuals, t.y, f.at(s.Base, s.Values))
+		for i, r := range f.residuals {
+			if math.Abs(r) > math.Abs(f.heldOut[i]) {
+				f.heldOut[i] = r
+			}
+		}
+	} else if f.link.kind == logarithm && !w.wary() { // an exact fit holds beyond the points too
+		f.link.lo, f.link.hi = math.Inf(-1), math.Log(largestOutput)
+	}
+	return f, nil
 }

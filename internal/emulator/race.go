@@ -181,7 +181,7 @@ func (r *race) roughViews(curved bool) (rough []*candidate) {
 	best := slices.IndexFunc(r.earlier, func(s standing) bool { return s.view.creased && s.view.curved == curved })
 	for _, c := range r.entries {
 		id := c.view.id()
-		if id.creased || id.logged || id.link != identity && id.link != bounded && (c != leader || id.link != logarithm) {
+		if id.creased || id.logged || id.link != identity && id.link != bounded && (c != leader && r.handicap == 0 || id.link != logarithm) {
 			continue
 		}
 		id.creased, id.curved = true, curved

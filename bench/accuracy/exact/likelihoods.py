@@ -62,6 +62,13 @@ def lifetime_gain() -> float:
     return 1.5 - log(2) - (1 - float(special.digamma(2)))
 
 
+def probit_gain() -> float:
+    def entropy(p: float) -> float:
+        return float(special.entr(p) + special.entr(1 - p))
+
+    return entropy(cdf(-1 / sqrt(5))) - normal_mean(lambda a: entropy(cdf(2 * a - 1)))
+
+
 def values() -> dict[str, float]:
     return {
         "count-gain": count_gain(),
@@ -80,4 +87,6 @@ def values() -> dict[str, float]:
         "posterior-spread": normal_mean(posterior_spread),
         "cost-ratio": normal_mean(lambda t: 2 * (2 * positive_part(t, 1) - t) / normal_mean(lambda x: float(special.expit(t + 2 * x)))),
         "lifetime-gain": lifetime_gain(),
+        "probit-gain": probit_gain(),
+        "rate-estimate": 0.6,
     }

@@ -1,9 +1,9 @@
 """Exact values of the problems in unseen/."""
 
-from math import atan, exp, gamma, log, sin, sqrt, tanh
+from math import atan, cos, exp, gamma, log, pi, sin, sqrt, tanh
 
 import numpy as np
-from formulas import Function, area, call, cdf, normal_excess, normal_mean, pdf, positive_mean, root
+from formulas import Function, area, call, cdf, normal_excess, normal_mean, pdf, positive_mean, positive_part, root
 from scipy import special, stats
 
 
@@ -74,6 +74,28 @@ def tiered_price(z: float) -> float:
     return 3 * exp(level + 0.08) * (1 - 0.2 * cdf((level + 0.16 - log(25)) / 0.4)) - 60
 
 
+def collar(z: float) -> float:
+    forward = exp(0.03125 - 0.2 * z)
+    return 1 - exp(0.00005 - 0.03) * (0.85 + call(forward, 0.85, 0.25) - call(forward, 1.2, 0.25))
+
+
+def responders() -> float:
+    cost = exp(-0.555)
+    return area(lambda p: (1.5 * p - cost) * float(stats.beta.pdf(p, 5, 7)), cost / 1.5, 1)
+
+
+def spread_gain() -> float:
+    def evidence(y: float) -> float:
+        return normal_mean(lambda z: pdf(y, exp(z / 2)), [-4, -2, 2, 4])
+
+    return 2 * area(lambda y: float(special.entr(evidence(y))), 0, 300, [0.1, 1, 5, 20]) - log(2 * pi * exp(1)) / 2
+
+
+def two_of_three(t: float) -> float:
+    p = cdf(t / 2 - 1)
+    return (3 * p * p - 2 * p**3) ** 2
+
+
 def values() -> dict[str, float]:
     def fading(i: int) -> float:
         return normal_mean(lambda z: sqrt(max(1 + tanh(z) / i**2, 0)))
@@ -103,4 +125,14 @@ def values() -> dict[str, float]:
         "stop-loss": stop_loss(),
         "test-value": call(exp(1 / 8), exp(0.045), sqrt(2) / 4),
         "tiered-price": normal_excess(tiered_price),
+        "collar": normal_excess(collar),
+        "double-digital": positive_mean(lambda z: 100 * cdf((0.1 * z - log(1.05)) / 0.2) * cdf((-0.05 * z - log(0.9)) / 0.3) - 25),
+        "eight-factors": positive_part(-3, sqrt(2)),
+        "excess-ratio": normal_mean(lambda z: call(1, 2 / exp(0.4 * z + 0.32), 0.8)),
+        "inventory-cost": positive_mean(lambda z: 6 * positive_part(15 * z - 10, 20) - (15 * z - 10) - 45),
+        "responders": responders(),
+        "ripple": area(lambda t: ((cos(4 * t) - cos(4 * t + 6)) / 6 + 0.1 * t - 0.1) ** 2, 0, 3) / 3,
+        "spread-gain": spread_gain(),
+        "two-of-three": normal_mean(two_of_three),
+        "wear": cdf(-log(3 / (gamma(1 + 1.3 / 3) * 625 / 552)) / 0.6),
     }

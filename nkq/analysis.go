@@ -60,7 +60,11 @@ func (r *run) analyse(ctx context.Context, data pool, effort emulator.Effort, ea
 		if a.j, err = a.emulator.Conditional(ctx, r.joint, a.stage.slopes, work, seed); err != nil {
 			return nil, err
 		}
-		a.means = a.j.At(base, a.theta)
+		var j emulator.Function = a.j
+		if finest := a.j.Finest(); slices.Contains(a.Relative, true) && a.len()*finest.Cost() < 8*work {
+			j = finest // a slope of 1/J is only as good as J
+		}
+		a.means = j.At(base, a.theta)
 		if a.undefined = undefinedShare(r.apply(a.means, a.theta), data.shares); a.undefined < undefinedLimit/20 || a.Bounded {
 			break
 		}
@@ -156,7 +160,28 @@ func (a *analysis) halfWidth(spread float64) float64 {
 	if spread > 0 && a.emulator.ClosedForm() { // otherwise they hold sampling noise, which no residual corrects
 		spread *= math.Sqrt(1 - explained*(1-fitted))
 	}
-	return max(a.rareHalfWidth(), a.optimism*(1+fewPoints/float64(a.len()))*max(a.correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread))
+	halfWidth := a.optimism * (1 + fewPoints/float64(a.len())) * max(a.correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
+	if slices.Contains(a.Relative, true) { // f is then far from linear over the error that the correction mends
+		halfWidth = math.Hypot(halfWidth, a.correction.Shift)
+	}
+	return max(a.rareHalfWidth(), halfWidth)
+}
+
+// hopeless reports whether f takes the logarithm or the inverse of g's one output,
+// which varies widely at each θ in a way that the emulator has not caught.
+func (a *analysis) hopeless() bool {
+	if len(a.Relative) > 1 || !(a.linearUpTo[0] > 0 && mat.Min(a.Y) > 0) {
+		return false
+	}
+	missed, unit := moments.RMS(blas.RowDots(a.slopes, a.emulator.HeldOut), a.shares), a.linearUpTo[0]/math.Sqrt(float64(a.len()))
+	return missed > 0.7*unit && missed > 0.6*moments.RMS(a.innerTerms(), a.shares)
+}
+
+// innerTerms is what each output's difference from J does to the answer.
+func (a *analysis) innerTerms() []float64 {
+	terms := blas.RowDots(a.slopes, a.Y)
+	floats.Sub(terms, blas.RowDots(a.slopes, a.means))
+	return terms
 }
 
 // rareHalfWidth allows for outputs that are constant at all but a few points. A

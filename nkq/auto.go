@@ -60,9 +60,9 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 	if err != nil {
 		return Result{}, err
 	}
-	if left := min(size-pilot.len(), r.g.Left()); survey.undefined > undefinedLimit && r.Statistic == (Statistic{}) && left > 0 {
+	if left := min(size-pilot.len(), r.g.Left()); survey.failed() && r.Statistic == (Statistic{}) && left > 0 {
 		result, err := r.nestedSampling(ctx, Sobol, left)
-		result.Chose("scheme", "nested QMC, since no emulator keeps J where f is defined")
+		result.Chose("scheme", "nested QMC, since no emulator gives a J that f can rely on")
 		return result, err
 	}
 	data, sobolRows, err := r.secondBatch(ctx, stream, survey, held, size-stream.len())
@@ -80,15 +80,18 @@ func (r *run) attempt(ctx context.Context, stream *sobolStream, size int) (Resul
 	return r.answer(ctx, survey, final, work)
 }
 
-// survey takes a first look at the pilot, and a second if J has left f's domain:
+// survey takes a first look at the pilot, and a second if that failed:
 // giving up on the emulator needs better grounds than a first look.
 func (r *run) survey(ctx context.Context, pilot pool, work int) (*analysis, error) {
 	first, err := r.analyse(ctx, pilot, emulator.Survey(r.Solver), nil, work/32)
-	if err != nil || first.undefined <= undefinedLimit {
+	if err != nil || !first.failed() {
 		return first, err
 	}
 	return r.analyse(ctx, pilot, emulator.Thorough(pilot.len(), r.Solver), first, work/2)
 }
+
+// failed reports whether nested QMC is likely to do better than the emulator.
+func (a *analysis) failed() bool { return a.undefined > undefinedLimit || a.hopeless() }
 
 // answer concludes from the final fit or, if that leaves f's domain, from the survey.
 func (r *run) answer(ctx context.Context, survey, final *analysis, work int) (Result, error) {

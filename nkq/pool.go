@@ -42,7 +42,11 @@ type batch struct {
 }
 
 func (r *run) newPool(base, values, y *mat.Dense, weights []float64) pool {
-	return pool{Sample: emulator.Sample{Bases: r.bases, Base: base, Values: values, Linear: !emulator.Warped(r.joint), Y: y, Weights: weights}, shares: normalised(weights), scheme: "pooled"}
+	s := emulator.Sample{Bases: r.bases, Base: base, Values: values, Linear: !emulator.Warped(r.joint), Y: y, Weights: weights}
+	if r.joint.OuterDim() < twinDim { // a slope in θ that noise hid would leave a bias that nothing measures
+		s.Leading = r.joint.OuterDim()
+	}
+	return pool{Sample: s, shares: normalised(weights), scheme: "pooled"}
 }
 
 // A sobolStream evaluates g along one Sobol sequence. Every budget takes a prefix

@@ -29,8 +29,7 @@ const endlessShape = 0.85
 // innerLooksEndless reports whether g's tail is too heavy for an inner mean. Skewed
 // outputs look so at first, and only the emulator reaches far enough to tell.
 func (r *run) innerLooksEndless(a *analysis) (bool, error) {
-	terms := blas.RowDots(a.slopes, a.Y)
-	if floats.Sub(terms, blas.RowDots(a.slopes, a.means)); tailShape(terms, a.shares) < 0.6 {
+	if tailShape(a.innerTerms(), a.shares) < 0.6 {
 		return false, nil
 	}
 	probe, err := r.probe(1 << 15)

@@ -34,6 +34,8 @@ type Sample struct {
 	Relative []bool
 	// Probe, if set, exposes fits that run wild away from the points.
 	Probe Probe
+	// Leading is how many of the first axes keep a linear term, however noisy the outputs.
+	Leading int
 	// Unseen is how many of the last rows are kept out of every fit.
 	Unseen int
 	// Bounded keeps the fit of an output that has one sign to that sign, and of

@@ -21,6 +21,7 @@ type view struct {
 	x               *mat.Dense
 	latent, weights []float64
 	crowding        []float64 // of every point; may be nil
+	leading         int       // as in Sample
 }
 
 // fewestRows is the least number of points that a link must leave to fit.
@@ -48,7 +49,7 @@ func (s Sample) views(y []float64) (views []*view) {
 			if c.logged() && l.kind != logarithm {
 				continue
 			}
-			v := &view{chart: c, link: l, bases: bases, all: all, crowding: s.Crowding}
+			v := &view{chart: c, link: l, bases: bases, all: all, crowding: s.Crowding, leading: s.Leading}
 			for i := 0; i < len(y)-s.Unseen && len(v.rows) < trendPoints; i++ {
 				if h, known := l.latent(y[i]); known {
 					v.rows, v.latent, v.weights = append(v.rows, i), append(v.latent, h), append(v.weights, s.Weights[i])
@@ -81,12 +82,15 @@ func (v *view) in(c chart) *view {
 
 // startingAxes lists the axes whose linear terms a pursuit could overlook, because
 // they overlap with others: the variables' own values, the creases' coordinates,
-// and the axes that any kink crosses.
+// and the axes that any kink crosses. The Sample's leading axes join them.
 func (v *view) startingAxes() []int {
 	if !v.chart.isBase() && 10*len(v.bases) <= len(v.rows) {
 		return span(0, len(v.bases))
 	}
 	axes := v.featureAxes()
+	if v.chart.isBase() {
+		axes = append(axes, span(0, v.leading)...)
+	}
 	for a, axis := range v.chart.frame.axes {
 		if slices.ContainsFunc(v.chart.creases, func(c crease) bool { return c.shape == kink && c.plane[a] != 0 }) {
 			axes = append(axes, axis)

@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, intrange, misspell, nilerr, unconvert, unparam, usetesting, wastedassign]
+  enable: [bodyclose, copyloopvar, errorlint, intrange, misspell, modernize, nilerr, unconvert, unparam, usetesting, wastedassign]
   settings:
     errcheck:
       # Text for a terminal or a buffer; writers that matter are checked when flushed or closed.

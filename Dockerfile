@@ -4,7 +4,7 @@
 # CI has no container engine, so these images are not built there. They take the
 # same steps as .ci/run: Debian's OpenBLAS, then make.
 
-FROM golang:1.26-bookworm AS source
+FROM golang:1.27-bookworm AS source
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

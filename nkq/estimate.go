@@ -85,8 +85,8 @@ func newRun(p Problem, o Options) (*run, error) {
 	}
 	r := &run{
 		Options: o, bases: p.Measure.Bases(), outputs: p.G.Outputs(),
-		outerStage: outerStage{joint: p.Measure, f: p.F, statistic: o.Statistic, seed: points.Split(o.Seed, freeStream)},
-		g:          counter.New(p.G, p.Measure, o.Budget, o.Progress),
+		joint: p.Measure, f: p.F, statistic: o.Statistic, seed: points.Split(o.Seed, freeStream),
+		g: counter.New(p.G, p.Measure, o.Budget, o.Progress),
 	}
 	return r, o.Kernel.check(len(r.bases))
 }

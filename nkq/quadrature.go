@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"gonum.org/v1/gonum/mat"
@@ -118,10 +119,10 @@ func (r *run) stages(outerNodes *mat.Dense) (*firstStage, secondStage) {
 // the most nodes. It makes the rules that are nil.
 func (r *run) sweepShared(ctx context.Context, first *firstStage, outer, inner *mat.Dense, tiers []tier, rules []*Rule, levels []*mat.Dense) error {
 	done := 0
-	for top := len(tiers) - 1; top >= 0; top-- {
-		count := tiers[top].inner
+	for top, tier := range slices.Backward(tiers) {
+		count := tier.inner
 		err := r.sweep(ctx, sweep{
-			outer: blas.Rows(outer, done, tiers[top].outer), count: count,
+			outer: blas.Rows(outer, done, tier.outer), count: count,
 			inner: func(int) *mat.Dense { return inner },
 			take: func(from int, values *mat.Dense) (err error) {
 				for l := top; l >= 0; l-- {
@@ -138,7 +139,7 @@ func (r *run) sweepShared(ctx context.Context, first *firstStage, outer, inner *
 		if err != nil {
 			return err
 		}
-		done = tiers[top].outer
+		done = tier.outer
 	}
 	// The finer levels correct the errors of the coarser ones.
 	for _, level := range levels[:len(levels)-1] {

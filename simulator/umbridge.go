@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/mat"
 
@@ -204,7 +204,7 @@ func (s *server) call(ctx context.Context, path string, request *umRequest, retr
 		tries++
 		return s.exchange(ctx, method, path, body)
 	}, backoff.WithBackOff(waits), backoff.WithMaxTries(uint(retries)+1), backoff.WithMaxElapsedTime(0), backoff.WithNotify(retrying))
-	return reply, tries, err
+	return reply, tries, backoff.LastError(err)
 }
 
 func (s *server) exchange(ctx context.Context, method, path string, body []byte) (*umReply, error) {

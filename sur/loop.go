@@ -70,7 +70,7 @@ func NewLoop(variables *measure.Joint, h Functional, options Options) (*Loop, er
 		options.Initial = min(2*s.dim()+6, (cmp.Or(options.Budget, MaxEvaluations)+1)/2)
 	}
 	noisy := options.Noise != nil || !options.Exact && (s.hasRandomAxes() || options.Prior != nil && options.Prior.Nugget > 0)
-	l := &Loop{model: model{space: s, functional: h, options: options, noisy: noisy}, status: nestquad.StatusData}
+	l := &Loop{space: s, functional: h, options: options, noisy: noisy, status: nestquad.StatusData}
 	return l, nil
 }
 

@@ -15,17 +15,14 @@ import (
 	"github.com/nestquad/nestquad/internal/table"
 )
 
-// explainFlag replaces strconv's words for a number such as 0,01 or 3.5%.
+// explainFlag says what is wrong with a number such as 0,01 or 3.5%.
 func explainFlag(_ *cobra.Command, err error) error {
 	bad, ok := errors.AsType[*pflag.InvalidValueError](err)
-	if _, isNumber := errors.AsType[*strconv.NumError](err); !ok || !isNumber {
+	if !ok || !strings.HasPrefix(bad.GetFlag().Value.Type(), "float") {
 		return err
 	}
-	form := "a whole number that is not negative"
-	if strings.HasPrefix(bad.GetFlag().Value.Type(), "float") {
-		form = "a number such as 0.035 or 40000, with a decimal point and no % or thousands mark"
-	}
-	return fmt.Errorf("invalid argument %q for \"--%s\" flag: give %s", bad.GetValue(), bad.GetFlag().Name, form)
+	return fmt.Errorf("invalid argument %q for \"--%s\" flag: give a number such as 0.035 or 40000, with a decimal point and no %% or thousands mark",
+		bad.GetValue(), bad.GetFlag().Name)
 }
 
 // splitNames joins the lists of a repeatable flag.

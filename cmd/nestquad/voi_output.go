@@ -156,7 +156,7 @@ func (q *inquiry) findingsTable(w int, found []finding) report.Section {
 		}
 		s.Rows = append(s.Rows, []string{f.label(), value, span, share, total(f.Population), total(f.NetBenefit), note})
 	}
-	for j := len(s.Header) - 1; j >= 0; j-- {
+	for j := range slices.Backward(s.Header) {
 		if !slices.ContainsFunc(s.Rows, func(row []string) bool { return row[j] != "" }) {
 			s.Header = slices.Delete(s.Header, j, j+1)
 			for i, row := range s.Rows {

@@ -118,7 +118,7 @@ func (f creaseFit) search(ctx context.Context, known []crease) []crease {
 		best = next
 	}
 	best = f.unmaskJumps(ctx, best)
-	for j := len(best.creases) - 1; j >= 0; j-- {
+	for j := range slices.Backward(best.creases) {
 		if without := f.try(ctx, slices.Delete(slices.Clone(best.creases), j, j+1)); without.misfit < best.misfit*worth+1e-10 {
 			best = without
 		}

@@ -145,9 +145,10 @@ type fitted struct {
 }
 
 func (s Sample) task(k, parent int, effort Effort, earlier *Emulator, seed uint64) task {
-	// One seed for all outputs keeps their errors as correlated as their residuals.
-	t := task{seed: points.Split(seed)}
-	t.race = race{y: mat.Col(nil, k, s.Y), importance: s.importance(k), probe: s.Probe, last: s.inherited != nil, handicap: s.handicap(k), effort: effort}
+	t := task{
+		seed: points.Split(seed), // one for all outputs keeps their errors as correlated as their residuals
+		y:    mat.Col(nil, k, s.Y), importance: s.importance(k), probe: s.Probe, last: s.inherited != nil, handicap: s.handicap(k), effort: effort,
+	}
 	if parent >= 0 {
 		floats.Sub(t.y, mat.Col(nil, parent, s.Y))
 	}

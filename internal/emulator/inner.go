@@ -45,8 +45,10 @@ func newInnerSampler(e *Emulator, joint *measure.Joint, indices []int, seed uint
 // inner points, a power of two.
 func (s *innerSampler) sample(ctx context.Context, outer, inner int) (outerSample, error) {
 	outerDim := s.joint.OuterDim()
-	sample := outerSample{Sample: Sample{Bases: s.bases[:outerDim], Y: mat.NewDense(outer, len(s.parts), nil)}, noise: mat.NewDense(outer, len(s.parts), nil)}
-	sample.Base = points.Take(points.NewSobol(outerDim, points.Split(s.seed, 0)), 0, outer)
+	sample := outerSample{
+		Bases: s.bases[:outerDim], Y: mat.NewDense(outer, len(s.parts), nil), noise: mat.NewDense(outer, len(s.parts), nil),
+		Base: points.Take(points.NewSobol(outerDim, points.Split(s.seed, 0)), 0, outer),
+	}
 	sample.Weights = SpreadFor(outerDim).Apply(sample.Base, sample.Bases)
 	for range s.parts {
 		sample.inherited = append(sample.inherited, mat.NewDense(outer, Paths, nil))

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/nestquad/nestquad"
@@ -66,6 +66,9 @@ func (d document) decode(text []byte) (*yaml.Node, error) {
 
 func (d document) explain(err error, text string) error {
 	message, hint := strings.TrimPrefix(err.Error(), "yaml: "), "check the indentation, and put quotes around an expression that holds : # { [ or begins with !"
+	if e, ok := errors.AsType[*yaml.LoadError](err); ok && 0 < e.ContextMark.Line && e.ContextMark.Line < e.Mark.Line {
+		message += fmt.Sprintf(", in what begins on line %d", e.ContextMark.Line)
+	}
 	if strings.Contains(text, "```") {
 		hint = "delete the ``` lines"
 	} else if strings.Contains("\n"+text, "\n\t") {

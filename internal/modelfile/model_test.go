@@ -233,6 +233,13 @@ func TestSimulatorModel(t *testing.T) {
 	}
 }
 
+func TestAnOpenQuoteIsTracedToItsLine(t *testing.T) {
+	_, err := Parse("m.yaml", []byte("variables:\n  x: \"normal(0, 1)\noutputs: {g: x}\n"))
+	if err == nil || !strings.Contains(err.Error(), "begins on line 2") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestFingerprint(t *testing.T) {
 	original := mustParse(t, decision).Simulated().Definition
 	if original != "2b84e4d3e169d560ae2d983c83616bab01c597e79d9cc259fae7c1a829f97927" {

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"github.com/nestquad/nestquad"
 )
@@ -150,7 +150,7 @@ func Queue(ctx context.Context, names []string) (map[string]Job, error) {
 		}
 		return listing, err
 	}, backoff.WithMaxElapsedTime(patience))
-	return parseQueue(listing), err
+	return parseQueue(listing), backoff.LastError(err)
 }
 
 func parseQueue(listing string) map[string]Job {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ func invoke(t testing.TB, args ...string) outcome {
 // invokeJSON runs a command line with --json, which must succeed, and decodes each line.
 func invokeJSON[T any](t testing.TB, args ...string) []T {
 	t.Helper()
-	got := invoke(t, append(args[:len(args):len(args)], "--json")...)
+	got := invoke(t, append(slices.Clip(args), "--json")...)
 	if got.status != 0 || got.stdout == "" {
 		t.Fatalf("%q: %+v", args, got)
 	}

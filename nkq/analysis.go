@@ -164,7 +164,7 @@ func (a *analysis) halfWidth(spread float64) float64 {
 	if slices.Contains(a.Relative, true) { // f is then far from linear over the error that the correction mends
 		halfWidth = math.Hypot(halfWidth, a.correction.Shift)
 	}
-	return max(a.rareHalfWidth(), halfWidth)
+	return max(emulator.RareHalfWidth(a.Y, a.slopes, a.evaluations), halfWidth)
 }
 
 // hopeless reports whether f takes the logarithm or the inverse of g's one output,
@@ -174,7 +174,8 @@ func (a *analysis) hopeless() bool {
 		return false
 	}
 	missed, unit := moments.RMS(blas.RowDots(a.slopes, a.emulator.HeldOut), a.shares), a.linearUpTo[0]/math.Sqrt(float64(a.len()))
-	return missed > 0.7*unit && missed > 0.6*moments.RMS(a.innerTerms(), a.shares)
+	// Far larger misses mean narrow peaks, on which nested QMC does worse still.
+	return 0.7*unit < missed && missed < 5*unit && missed > 0.6*moments.RMS(a.innerTerms(), a.shares)
 }
 
 // innerTerms is what each output's difference from J does to the answer.
@@ -182,27 +183,6 @@ func (a *analysis) innerTerms() []float64 {
 	terms := blas.RowDots(a.slopes, a.Y)
 	floats.Sub(terms, blas.RowDots(a.slopes, a.means))
 	return terms
-}
-
-// rareHalfWidth allows for outputs that are constant at all but a few points. A
-// fit can match those exactly and still misplace the region where they lie, so
-// its probability is known only by the rule of three.
-func (a *analysis) rareHalfWidth() float64 {
-	const few = 12
-	halfWidth := 0.0
-	for k := range a.Y.RawMatrix().Cols {
-		y := mat.Col(nil, k, a.Y)
-		usual, rare, effect := slices.Sorted(slices.Values(y))[len(y)/2], 0, 0.0
-		for i, v := range y {
-			if v != usual {
-				rare, effect = rare+1, effect+math.Abs(a.slopes.At(i, k)*(v-usual))
-			}
-		}
-		if rare > 0 && rare < min(few, len(y)/4) {
-			halfWidth = math.Hypot(halfWidth, 3*effect/float64(rare*a.evaluations))
-		}
-	}
-	return halfWidth
 }
 
 // slopesAt returns J, and the statistic's derivative in it, at the θ of each base point.

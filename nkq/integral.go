@@ -72,7 +72,7 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, until re
 			break
 		}
 	}
-	noise := o.noiseBias(j, fence, nodes)
+	noise := o.noiseBias(j, fence, nodes, limit)
 	result.value, result.halfWidth = result.value-noise.bias, floats.Norm([]float64{result.halfWidth, wild, 2 * noise.spread}, 2)
 	all, allWeights := slices.Concat(sums.values[:]...), slices.Concat(sums.weights[:]...)
 	defined, definedWeights := definedOnly(all, allWeights)

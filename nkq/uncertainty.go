@@ -54,8 +54,9 @@ func (u uncertainty) halfWidth() float64 {
 
 // noiseBias measures the bias that noise in j brings to the statistic, through f's
 // curvature or by lengthening the tail.
-func (o outerStage) noiseBias(j emulator.Function, fence *fence, nodes emulator.Probe) uncertainty {
-	const count, blocks = 512, 4
+func (o outerStage) noiseBias(j emulator.Function, fence *fence, nodes emulator.Probe, affordable int) uncertainty {
+	const blocks = 4
+	count := powerOfTwo(float64(min(max(affordable/(2*emulator.Paths), 128), 512)))
 	theta := blas.Rows(nodes.Values, 0, count)
 	y := emulator.Replicates(j, blas.Rows(nodes.Base, 0, count), theta)
 	if y == nil {

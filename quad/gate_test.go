@@ -58,3 +58,16 @@ func TestAGateIsRefinedRoundByRound(t *testing.T) {
 		t.Errorf("got %+v in %v", r, r.Interval)
 	}
 }
+
+// The product is −0 at about half of the points, and not zero at hardly any.
+func TestARareEventOnZerosOfEitherSign(t *testing.T) {
+	normals := jointOf(measure.Var("x", measure.Normal(0, 1)), measure.Var("y", measure.Normal(0, 1)))
+	for _, level := range []float64{3.2, 9} {
+		g := nestquad.Func(func(v []float64) float64 { return v[0] * min(math.Floor(max(v[1]/level, 0)), 1) })
+		for seed := range uint64(6) {
+			if r := integrate(t, normals, g, quad.Options{Budget: 256, Seed: seed}); r.Interval != nil && !r.Interval.Contains(0) {
+				t.Errorf("above %v, seed %d: %v in %v", level, seed, r.Estimate, r.Interval)
+			}
+		}
+	}
+}

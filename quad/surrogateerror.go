@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/emulator"
 	"github.com/nestquad/nestquad/measure"
 	"github.com/nestquad/nestquad/points"
@@ -26,13 +27,14 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 	total := floats.Sum(s.weights)
 	tails := s.tailBias(ctx, total)
 	inside, widest := floats.Sum(s.sample.Weights)/total, 0.0 // the most that any standard error is multiplied by
-	only := mat.NewDense(n, outputs, nil)
+	only, rare := mat.NewDense(n, outputs, nil), mat.NewDense(outputs, outputs, nil)
 	for k := range outputs {
 		if err := ctx.Err(); err != nil {
 			return e, err
 		}
 		only.SetCol(k, slices.Repeat([]float64{inside}, n))
 		c := s.emulator.Correct(s.sample.Weights, only)
+		rare.Set(k, k, emulator.RareHalfWidth(blas.Columns(s.sample.Y, []int{k}), blas.Columns(only, []int{k}), n))
 		only.SetCol(k, make([]float64, n))
 		e.means[k] = c.Shift
 		e.halfWidths[k] = s.optimism * max(c.HalfWidth(), emulator.StudentFactor(emulator.Paths)*floats.Norm(mat.Col(nil, k, paths), 2)/math.Sqrt(emulator.Paths))
@@ -45,6 +47,7 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 	for i, w := range s.sample.Weights {
 		floats.ScaleTo(e.errors.RawRowView(i), widest*w/total, s.emulator.HeldOut.RawRowView(i))
 	}
+	e = e.plus(newEstimate(make([]float64, outputs), rare))
 	if s.emulator.Creased() {
 		e = e.plus(s.cliffs())
 	}

@@ -160,7 +160,8 @@ func (r *modelRoute) correct(p pricing, atRun, atDraw func(i int) int, over int)
 		}
 	}
 	spread := floats.Norm(shifts[:], 2) / math.Sqrt(emulator.Paths)
-	return correction.Shift, selection * max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
+	halfWidth = selection * max(correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
+	return correction.Shift, max(halfWidth, emulator.RareHalfWidth(r.sample.Y, sensitivity, n))
 }
 
 func (r *modelRoute) meanError(p pricing, option, over int) float64 {

@@ -11,6 +11,7 @@ import (
 	"github.com/nestquad/nestquad/blas"
 	"github.com/nestquad/nestquad/internal/moments"
 	"github.com/nestquad/nestquad/measure"
+	"github.com/nestquad/nestquad/points"
 )
 
 // Slopes returns the answer's derivative in each entry of j, for a weighted sample of
@@ -54,7 +55,9 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, slopes
 	if err != nil {
 		return nil, err
 	}
+	ownError := s.ownError()
 	s.Bounded = e.bounded
+	s.inheritNoise(seed)
 	effort := Effort{TrendPoints: trendPoints, KernelPoints: 1024, SearchPoints: 128, Kernels: 2}
 	if total < 1<<16 {
 		effort.KernelPoints, effort.SearchPoints, effort.Kernels = 256, 64, 1
@@ -70,7 +73,7 @@ func (e *Emulator) Conditional(ctx context.Context, joint *measure.Joint, slopes
 	}
 	if distinct := discreteLevels(joint, s.theta); distinct > 0 && !slices.ContainsFunc(inner.parts, func(p part) bool { return p.reads(true) }) {
 		j.unfitted = newUnfitted(j, inner, total/(4*distinct), true)
-	} else if !s.flat && s.effect(fitted.HeldOut) > max(4*s.effect(s.noise)+s.missable(), s.ownError()*float64(outer)) {
+	} else if !s.flat && s.effect(fitted.HeldOut) > max(4*s.effect(s.noise)+s.missable(), ownError*float64(outer)) {
 		// Enough inner points that their noise, and so the bias, is as small a share.
 		count := 16
 		for ; 144*count*count < total; count *= 2 {
@@ -136,6 +139,17 @@ func (s outerSample) ownError() float64 {
 		}
 	}
 	return math.Pow(floats.Norm(shifts[:], 2)/floats.Sum(s.Weights), 2) / Paths
+}
+
+// inheritNoise adds half of the measured noise to the inherited errors. The fit's
+// residuals show it too, but a few points hold most of it, so they often show too little.
+func (s outerSample) inheritNoise(seed uint64) {
+	signs := Signs(len(s.Weights), points.Split(seed, 3))
+	for i, inherited := range s.inherited {
+		for t := range s.Weights {
+			floats.AddScaled(inherited.RawRowView(t), s.noise.At(t, i)/2, signs.RawRowView(t))
+		}
+	}
 }
 
 // excessNoise is how many times too large the noise is, once a fit has averaged

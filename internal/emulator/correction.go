@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -37,6 +38,27 @@ func (e *Emulator) Correct(weights []float64, sensitivity *mat.Dense) Correction
 
 // HalfWidth is that of a 95% interval around the corrected answer.
 func (c Correction) HalfWidth() float64 { return StudentFactor(c.Freedom) * c.StdErr }
+
+// RareHalfWidth allows for outputs that are constant at all but a few points. A
+// fit can match those exactly and still misplace the region where they lie, so
+// its probability is known only by the rule of three.
+func RareHalfWidth(outputs, sensitivity *mat.Dense, evaluations int) float64 {
+	const few = 12
+	halfWidth := 0.0
+	for k := range outputs.RawMatrix().Cols {
+		y := mat.Col(nil, k, outputs)
+		usual, rare, effect := slices.Sorted(slices.Values(y))[len(y)/2], 0, 0.0
+		for i, v := range y {
+			if v != usual {
+				rare, effect = rare+1, effect+math.Abs(sensitivity.At(i, k)*(v-usual))
+			}
+		}
+		if rare > 0 && rare < min(few, len(y)/4) {
+			halfWidth = math.Hypot(halfWidth, 3*effect/float64(rare*evaluations))
+		}
+	}
+	return halfWidth
+}
 
 // StudentFactor is the 97.5% point of Student's t.
 func StudentFactor(freedom float64) float64 {

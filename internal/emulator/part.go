@@ -82,6 +82,9 @@ func (p part) cost() int {
 			cost += 4 * e.Basis.Len()
 		}
 	}
+	if p.wary {
+		cost += cost / 2
+	}
 	if p.carrier != nil {
 		cost += p.carrier.cost()
 	}

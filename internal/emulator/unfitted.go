@@ -75,6 +75,9 @@ func newUnfitted(fitted *Emulator, inner *innerSampler, count int, discrete bool
 
 func hashOf(seed uint64, values []float64) uint64 {
 	for _, v := range values {
+		if v == 0 { // −0 too
+			v = 0
+		}
 		seed = points.Split(seed, int(math.Float64bits(v)>>1), int(math.Float64bits(v)&1))
 	}
 	return seed

@@ -174,8 +174,7 @@ func (a *analysis) hopeless() bool {
 		return false
 	}
 	missed, unit := moments.RMS(blas.RowDots(a.slopes, a.emulator.HeldOut), a.shares), a.linearUpTo[0]/math.Sqrt(float64(a.len()))
-	// Far larger misses mean narrow peaks, on which nested QMC does worse still.
-	return 0.7*unit < missed && missed < 5*unit && missed > 0.6*moments.RMS(a.innerTerms(), a.shares)
+	return missed > 0.7*unit && missed > 0.6*moments.RMS(a.innerTerms(), a.shares)
 }
 
 // innerTerms is what each output's difference from J does to the answer.

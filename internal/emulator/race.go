@@ -64,6 +64,8 @@ func (r *race) cost(c *candidate) float64 {
 	score := c.score
 	if c.link.kind != logarithm {
 		score *= max(1, r.handicap)
+	} else if c.view.id().creased { // creases can bend a logarithm far between the points
+		score *= min(max(1, r.handicap), 3)
 	}
 	if r.last {
 		return score * (1 + 0.03*float64(min(c.mean.Len(), 20)))

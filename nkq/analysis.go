@@ -202,6 +202,7 @@ func (r *run) correctFurther(ctx context.Context, a *analysis, stream *sobolStre
 	}
 	var total, sum, norm float64
 	for start := from; start < to; start += r.batchRows() {
+		stream.release(start)
 		p, err := stream.between(ctx, start, min(to, start+r.batchRows()))
 		if err != nil {
 			return err

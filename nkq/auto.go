@@ -30,6 +30,7 @@ func (r *run) automatic(ctx context.Context) (Result, error) {
 		size = 256
 	}
 	for {
+		stream.last = size >= r.g.Left()+stream.len()
 		result, err := r.attempt(ctx, stream, size)
 		// A further attempt reuses the Sobol points, and nothing else.
 		reach := r.g.Left() + stream.len()
@@ -42,7 +43,7 @@ func (r *run) automatic(ctx context.Context) (Result, error) {
 			// Errors seldom fall faster than 1/n, and an attempt should be worth its fit.
 			growth = min(max(result.Interval.HalfWidth()/r.Tolerance.At(result.Estimate), 2), 16)
 		}
-		if size *= powerOfTwo(growth); 2*size > reach {
+		if size *= powerOfTwo(growth); 2*size > reach || int64(size)*int64(r.outputs) > r.memory()/16 { // the last attempt alone keeps no outputs
 			size = reach
 		}
 	}

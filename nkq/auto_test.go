@@ -98,6 +98,15 @@ func TestAutoSpendsALargeBudgetInAFewBatches(t *testing.T) {
 	}
 }
 
+func TestAutoReturnsToEarlierOutputsUnderATolerance(t *testing.T) {
+	g := nestquad.Func(func(v []float64) float64 { return v[0] + noise(v[1]) })
+	r := estimate(t, nkq.Problem{Measure: jointOf(unit, unit), G: g, F: outerOf(square)},
+		nkq.Options{Budget: 1 << 20, Tolerance: nestquad.Tolerance{Absolute: 1e-9}})
+	if r.Evaluations != 1<<20 || !r.Interval.Contains(1./3) || r.Interval.HalfWidth() > 0.003 {
+		t.Errorf("%d evaluations gave %v", r.Evaluations, r.Interval)
+	}
+}
+
 func ExampleEstimate() {
 	joint, _ := measure.New(measure.Spec{
 		Variables: []measure.Variable{measure.Var("t", measure.Uniform(0, 1)), measure.Var("x", measure.Normal(0, 1))},

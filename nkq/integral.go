@@ -30,6 +30,8 @@ type integral struct {
 
 const (
 	replicates = 8
+	// Every node's value is held, which at this many comes to about 1 GB.
+	mostFreeNodes = 1 << 24
 	// stoppingFactor allows for stopping when the replicates happen to agree.
 	stoppingFactor = 1.4
 	// undefinedLimit is the most probability that may be left out, with a warning,
@@ -68,7 +70,7 @@ func (o outerStage) integrate(ctx context.Context, j emulator.Function, until re
 		spread := moments.StdDev(definedOnly(sums.values[0][:256], sums.weights[0][:256]))
 		goal := max(0.15*max(result.spread, until.stdErr), until.precision*spread, 1e-15*math.Abs(result.value))
 		// Equal estimates may only mean that no node has met a rare event yet.
-		if result.halfWidth > 0 && result.halfWidth <= goal || 2*count*replicates > limit {
+		if result.halfWidth > 0 && result.halfWidth <= goal || 2*count*replicates > min(limit, mostFreeNodes) {
 			break
 		}
 	}

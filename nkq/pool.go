@@ -53,10 +53,19 @@ func (r *run) newPool(base, values, y *mat.Dense, weights []float64) pool {
 // of it, so later attempts, and later runs with a journal, reuse earlier ones.
 type sobolStream struct {
 	*run
-	y []float64 // the outputs so far; the points are cheap to make again
+	y     []float64 // the outputs from row first on; the points are cheap to make again
+	first int
+	last  bool // no attempt will follow this one
 }
 
-func (s *sobolStream) len() int { return len(s.y) / s.outputs }
+func (s *sobolStream) len() int { return s.first + len(s.y)/s.outputs }
+
+// release lets go of the outputs before a row, unless a later attempt may need them.
+func (s *sobolStream) release(row int) {
+	if s.last {
+		s.y, s.first = s.y[(row-s.first)*s.outputs:], row
+	}
+}
 
 func (s *sobolStream) points(from, to int) (base *mat.Dense, weights []float64) {
 	base = points.Take(points.NewSobol(len(s.bases), points.Split(s.Seed, jointStream)), from, to-from)
@@ -77,7 +86,7 @@ func (s *sobolStream) between(ctx context.Context, from, to int) (pool, error) {
 		}
 		s.y = append(s.y, y.RawMatrix().Data...)
 	}
-	return s.newPool(base, values, mat.NewDense(to-from, s.outputs, s.y[from*s.outputs:to*s.outputs]), weights), nil
+	return s.newPool(base, values, mat.NewDense(to-from, s.outputs, s.y[(from-s.first)*s.outputs:(to-s.first)*s.outputs]), weights), nil
 }
 
 // probe returns points that reach far into the tails, at which g is not run.

@@ -201,8 +201,9 @@ func (q surface) separate(ctx context.Context, x *mat.Dense, class []bool) bound
 		return loss
 	}
 	q.coefficients = make([]float64, terms)
+	scratch := make([]float64, n*terms)
 	for loss := lossAt(q.coefficients); loss > 0.05 && ctx.Err() == nil; {
-		step, err := newtonStep(ctx, signed, margins)
+		step, err := newtonStep(ctx, signed, margins, scratch)
 		if err != nil {
 			break
 		}
@@ -225,10 +226,10 @@ func (q surface) separate(ctx context.Context, x *mat.Dense, class []bool) bound
 // negligibleMargin is the margin beyond which a point adds nothing to the logistic loss.
 const negligibleMargin = 25
 
-func newtonStep(ctx context.Context, signed *mat.Dense, margins []float64) ([]float64, error) {
+func newtonStep(ctx context.Context, signed *mat.Dense, margins, scratch []float64) ([]float64, error) {
 	terms := signed.RawMatrix().Cols
 	step := make([]float64, terms)
-	var weighted []float64
+	weighted := scratch[:0]
 	for i, m := range margins {
 		if m < negligibleMargin {
 			wrong := 1 / (1 + math.Exp(m))

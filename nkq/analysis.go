@@ -154,12 +154,7 @@ func (a *analysis) optimismOn(later *analysis) float64 {
 // paths. They and the residuals are two measures of one error, and either can miss
 // a rare event, so the larger counts.
 func (a *analysis) halfWidth(spread float64) float64 {
-	// The paths know only the fitted points. The correction has used the rest too.
-	fitted := float64(a.emulator.Points()) / float64(a.evaluations)
-	explained := min(1, square(a.correction.StdErr/spread)/fitted)
-	if spread > 0 && a.emulator.ClosedForm() { // otherwise they hold sampling noise, which no residual corrects
-		spread *= math.Sqrt(1 - explained*(1-fitted))
-	}
+	spread = a.emulator.SpreadAfter(a.correction, spread, a.evaluations)
 	halfWidth := a.optimism * (1 + fewPoints/float64(a.len())) * max(a.correction.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
 	if slices.Contains(a.Relative, true) { // f is then far from linear over the error that the correction mends
 		halfWidth = math.Hypot(halfWidth, a.correction.Shift)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nestquad/nestquad"
@@ -98,6 +99,19 @@ func TestALargeBudgetFindsWhatTheFitMissed(t *testing.T) {
 	})
 	if r := integrate(t, genz.Cube(1), g, quad.Options{Budget: budget}); !r.Interval.Contains(1.5) || r.Evaluations > budget || r.Evaluations < budget*7/8 {
 		t.Errorf("got %+v in %v", r, r.Interval)
+	}
+}
+
+func TestEvaluationsPastThoseFittedNarrowTheInterval(t *testing.T) {
+	// The norm's tip needs a kernel, which reads only part of the points. E‖z‖ = 8√2 / (3√π).
+	g := nestquad.Func(func(z []float64) float64 { return floats.Norm(z, 2) })
+	var variables []measure.Variable
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		variables = append(variables, measure.Var(name, measure.Normal(0, 1)))
+	}
+	few, many := integrate(t, jointOf(variables...), g, quad.Options{Budget: 4096}), integrate(t, jointOf(variables...), g, quad.Options{Budget: 1 << 16})
+	if !many.Interval.Contains(8*math.Sqrt(2/math.Pi)/3) || many.Interval.HalfWidth() > few.Interval.HalfWidth()/3 {
+		t.Errorf("%v, and from 16 times as many %v", few.Interval, many.Interval)
 	}
 }
 

@@ -37,9 +37,10 @@ func (s *surrogate) corrected(ctx context.Context) (estimate, error) {
 		rare.Set(k, k, emulator.RareHalfWidth(blas.Columns(s.sample.Y, []int{k}), blas.Columns(only, []int{k}), n))
 		only.SetCol(k, make([]float64, n))
 		e.means[k] = c.Shift
-		e.halfWidths[k] = s.optimism * max(c.HalfWidth(), emulator.StudentFactor(emulator.Paths)*floats.Norm(mat.Col(nil, k, paths), 2)/math.Sqrt(emulator.Paths))
-		// Residuals that lean one way are a bias.
-		e.halfWidths[k] += math.Abs(inside*stat.Mean(mat.Col(nil, k, s.emulator.HeldOut), s.sample.Weights)) + tails[k]
+		spread := s.emulator.SpreadAfter(c, floats.Norm(mat.Col(nil, k, paths), 2)/math.Sqrt(emulator.Paths), n)
+		e.halfWidths[k] = s.optimism * max(c.HalfWidth(), emulator.StudentFactor(emulator.Paths)*spread)
+		// Residuals that lean further than the correction went are a bias.
+		e.halfWidths[k] += math.Abs(inside*stat.Mean(mat.Col(nil, k, s.emulator.HeldOut), s.sample.Weights)-c.Shift) + tails[k]
 		if c.StdErr > 0 {
 			widest = max(widest, e.halfWidths[k]/c.StdErr)
 		}

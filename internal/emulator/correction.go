@@ -64,3 +64,14 @@ func RareHalfWidth(outputs, sensitivity *mat.Dense, evaluations int) float64 {
 func StudentFactor(freedom float64) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: math.Min(math.Max(freedom, 1), 1e4)}.Quantile(0.975)
 }
+
+// SpreadAfter is what a correction from all the evaluations leaves of the spread
+// of the error paths, which know only the fitted points.
+func (e *Emulator) SpreadAfter(c Correction, spread float64, evaluations int) float64 {
+	if !(spread > 0 && e.ClosedForm()) { // the paths then hold sampling noise, which no residual corrects
+		return spread
+	}
+	fitted := float64(e.Points()) / float64(evaluations)
+	explained := min(1, math.Pow(c.StdErr/spread, 2)/fitted)
+	return spread * math.Sqrt(1-explained*(1-fitted))
+}

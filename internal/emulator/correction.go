@@ -71,7 +71,7 @@ func (e *Emulator) SpreadAfter(c Correction, spread float64, evaluations int) fl
 	if !(spread > 0 && e.ClosedForm()) { // the paths then hold sampling noise, which no residual corrects
 		return spread
 	}
-	fitted := float64(e.Points()) / float64(evaluations)
-	explained := min(1, math.Pow(c.StdErr/spread, 2)/fitted)
+	fitted, ratio := float64(e.Points())/float64(evaluations), c.StdErr/spread
+	explained := min(1, ratio*ratio/fitted)
 	return spread * math.Sqrt(1-explained*(1-fitted))
 }

@@ -216,7 +216,7 @@ func (d *Design) RuleFor(ctx context.Context, kernelMeans func(x *mat.Dense) []f
 // that ran. A dense rule on some of the nodes takes the measure's place.
 func (d *Design) ruleThroughProxy(ctx context.Context, kernelMeans func(x *mat.Dense) []float64, trendMeans []float64, integral float64) (Rule, error) {
 	prior := Prior{Kernel: d.prior.Kernel, Nugget: d.prior.Nugget / float64(d.Len()), ZeroMean: true}
-	size := min(2048, int(math.Sqrt(float64(d.solver.memory())/32)))
+	size := min(2048, int(math.Sqrt(float64(d.solver.Memory())/32)))
 	nodes := blas.Pick(d.nodes, subset(d.Len(), size))
 	proxy, err := NewDesign(ctx, nodes, prior, Solver{Method: Dense})
 	if err != nil {

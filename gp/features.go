@@ -79,5 +79,5 @@ func (d *Design) useFeatures(ctx context.Context) error {
 		l.shift, _ = pilot.Fit(evaluate(l.trend, nodes))
 	}
 	d.backend = l
-	return l.factor(ctx, d.nodes, d.solver.memory())
+	return l.factor(ctx, d.nodes, d.solver.Memory())
 }

@@ -35,7 +35,7 @@ func (d *Design) useSparse(ctx context.Context, neighbours int) error {
 	if err := d.admit(Sparse, d.sparseBytes(min(n, 2*fewestNeighbours))); err != nil {
 		return err
 	}
-	neighbours = int(min(int64(neighbours), (d.solver.memory()-d.sparseBytes(0))/entryBytes/int64(n)))
+	neighbours = int(min(int64(neighbours), (d.solver.Memory()-d.sparseBytes(0))/entryBytes/int64(n)))
 	ran := outcome{method: Sparse}
 	var kernel kernels.Wendland
 	switch k := d.prior.Kernel.(type) {
@@ -70,7 +70,7 @@ func (d *Design) useSparse(ctx context.Context, neighbours int) error {
 func (d *Design) useCG(ctx context.Context) error {
 	n, rank := d.Len(), d.largestRank()
 	if d.solver.Rank == 0 { // the factor is used at every step, so it should fit
-		rank = min(rank, max(smallestRank, min(n/4, int(d.solver.memory()/32/int64(n)))))
+		rank = min(rank, max(smallestRank, min(n/4, int(d.solver.Memory()/32/int64(n)))))
 	}
 	need := d.lowRankBytes(rank) + d.vectorBytes() + 3*d.trendBytes()
 	if err := d.admit(CG, need); err != nil {

@@ -30,7 +30,7 @@ func (d *Design) lowRankBytes(rank int) int64 {
 
 // rankThatFits is the largest rank that leaves a quarter of the memory for holding the factor.
 func (d *Design) rankThatFits() int {
-	spare := float64(d.solver.memory()-d.vectorBytes()) * 3 / 4
+	spare := float64(d.solver.Memory()-d.vectorBytes()) * 3 / 4
 	return int(math.Sqrt(max(0, spare)/squareBytes)) - d.prior.terms()
 }
 
@@ -84,5 +84,5 @@ func (d *Design) useNystrom(ctx context.Context, rank int, fallback func(context
 		factor.Whiten(l.shift)
 	}
 	d.backend = l
-	return l.factor(ctx, d.nodes, d.solver.memory())
+	return l.factor(ctx, d.nodes, d.solver.Memory())
 }

@@ -69,7 +69,8 @@ func (s Solver) check() error {
 	return nil
 }
 
-func (s Solver) memory() int64 { return cmp.Or(s.MaxMemory, DefaultMaxMemory) }
+// Memory is the limit in bytes that applies: MaxMemory, or its default.
+func (s Solver) Memory() int64 { return cmp.Or(s.MaxMemory, DefaultMaxMemory) }
 
 // Sizes at which Auto changes its mind, set by "go run ./bench/lowrank auto".
 const (
@@ -147,7 +148,7 @@ func (d *Design) vectorBytes() int64 { return 64 * int64(d.Len()) }
 // trendBytes is what an exact solver takes to hold the trend at the nodes.
 func (d *Design) trendBytes() int64 { return 16 * int64(d.Len()) * int64(d.prior.terms()) }
 
-func (d *Design) fits(need int64) bool { return need <= d.solver.memory() }
+func (d *Design) fits(need int64) bool { return need <= d.solver.Memory() }
 
 // admit refuses a method that needs too much memory, and names one that does not.
 func (d *Design) admit(method Method, need int64) error {
@@ -155,7 +156,7 @@ func (d *Design) admit(method Method, need int64) error {
 		return nil
 	}
 	return nestquad.BadInput("the %v solver needs %s for %d nodes, and the memory limit is %s; %s",
-		method, humanize.IBytes(uint64(need)), d.Len(), humanize.IBytes(uint64(d.solver.memory())), d.advice())
+		method, humanize.IBytes(uint64(need)), d.Len(), humanize.IBytes(uint64(d.solver.Memory())), d.advice())
 }
 
 // advice names a solver that fits in memory.

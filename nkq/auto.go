@@ -43,7 +43,7 @@ func (r *run) automatic(ctx context.Context) (Result, error) {
 			// Errors seldom fall faster than 1/n, and an attempt should be worth its fit.
 			growth = min(max(result.Interval.HalfWidth()/r.Tolerance.At(result.Estimate), 2), 16)
 		}
-		if size *= powerOfTwo(growth); 2*size > reach || int64(size)*int64(r.outputs) > r.memory()/16 { // the last attempt alone keeps no outputs
+		if size *= powerOfTwo(growth); 2*size > reach || int64(size)*int64(r.outputs) > r.Solver.Memory()/16 { // the last attempt alone keeps no outputs
 			size = reach
 		}
 	}

@@ -1,7 +1,6 @@
 package nkq
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -49,12 +48,10 @@ func (r *run) tiers(budget int) []tier {
 	return []tier{{inner, outer}}
 }
 
-func (r *run) memory() int64 { return cmp.Or(r.Solver.MaxMemory, gp.DefaultMaxMemory) }
-
 // admitNodes refuses stages whose nodes, outputs and error paths alone pass the memory limit.
 func (r *run) admitNodes(outer, inner int) error {
 	numbers := int64(outer)*int64(r.joint.OuterDim()+(1+emulator.Paths)*r.outputs) + int64(inner)*int64(len(r.bases)+r.outputs+1+emulator.Paths)
-	if limit := r.memory(); 8*numbers > limit {
+	if limit := r.Solver.Memory(); 8*numbers > limit {
 		return nestquad.BadInput("%d inner and %d outer nodes need %s, and the memory limit is %s; take fewer, or use nqmc",
 			inner, outer, humanize.IBytes(uint64(8*numbers)), humanize.IBytes(uint64(limit)))
 	}

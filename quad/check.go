@@ -1,7 +1,6 @@
 package quad
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -30,7 +29,7 @@ func checkProblem(joint *measure.Joint, g nestquad.Integrand, budget, least, mos
 
 // checkMemory refuses a job that would hold more numbers than the solver's limit allows.
 func checkMemory(numbers float64, solver gp.Solver, job, advice string) error {
-	if limit := cmp.Or(solver.MaxMemory, gp.DefaultMaxMemory); limit > 0 && 8*numbers > float64(limit) {
+	if limit := solver.Memory(); limit > 0 && 8*numbers > float64(limit) {
 		return nestquad.BadInput("%s needs %s, and the memory limit is %s; %s", job, humanize.IBytes(uint64(min(8*numbers, 1<<62))), humanize.IBytes(uint64(limit)), advice)
 	}
 	return nil
